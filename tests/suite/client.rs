@@ -1,6 +1,6 @@
 //! A small LSP client that talks to the real binary over stdio.
 
-use std::io::{BufRead, BufReader, Read, Write};
+use std::io::{BufRead, BufReader, Write};
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{Receiver, channel};
@@ -22,18 +22,19 @@ pub fn uri(path: &Path) -> String {
 
 impl Client {
     pub fn start(root: &Path, capabilities: Value) -> Client {
-        let mut server = Command::new(env!("CARGO_BIN_EXE_mpi-lsp"))
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .spawn()
-            .unwrap();
+        let parameters = json!({"rootUri": uri(root), "capabilities": capabilities});
+        Client::spawn(&mut Command::new(env!("CARGO_BIN_EXE_mpi-lsp")), parameters)
+    }
+
+    pub fn spawn(command: &mut Command, parameters: Value) -> Client {
+        let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let (sender, messages) = channel();
         let mut output = BufReader::new(server.stdout.take().unwrap());
         std::thread::spawn(move || {
             while read_message(&mut output).is_some_and(|message| sender.send(message).is_ok()) {}
         });
         let mut client = Client { server, messages, backlog: Vec::new(), next_id: 0 };
-        client.request("initialize", json!({"rootUri": uri(root), "capabilities": capabilities}));
+        client.request("initialize", parameters);
         client.notify("initialized", json!({}));
         client
     }
@@ -115,5 +116,7 @@ fn read_message(output: &mut impl BufRead) -> Option<Value> {
     let mut lines = output.by_ref().lines().map_while(Result::ok);
     let length = lines.next()?.strip_prefix("Content-Length: ")?.parse().ok()?;
     lines.find(String::is_empty)?;
-    serde_json::from_reader(Read::take(output, length)).ok()
+    let mut body = vec![0; length];
+    output.read_exact(&mut body).ok()?;
+    serde_json::from_slice(&body).ok()
 }
