@@ -20,6 +20,7 @@ pub struct Corpus {
     pub folder: PathBuf,
     pub name: String,
     pub files: Vec<File>,
+    given_flags: Vec<String>,
 }
 
 pub struct File {
@@ -46,12 +47,12 @@ pub fn download() -> Vec<PathBuf> {
 }
 
 impl Corpus {
-    pub fn read(folder: &Path) -> Corpus {
+    pub fn read(folder: &Path, given_flags: Vec<String>) -> Corpus {
         let folder = folder.canonicalize().expect("the folder exists");
         let sources =
             Scanner::new(Root { folder: folder.clone(), is_shallow: false }, Default::default()).scan();
         let files = sources.sources.into_iter().map(|(path, source)| File { path, source }).collect();
-        Corpus { name: folder.file_name().unwrap().display().to_string(), folder, files }
+        Corpus { name: folder.file_name().unwrap().display().to_string(), folder, files, given_flags }
     }
 
     /// Up to `count` files that clang can read, evenly spread by length.
@@ -89,7 +90,7 @@ impl Corpus {
                 }
             }
         }
-        flags
+        [flags, self.given_flags.clone()].concat()
     }
 
     pub fn label(&self, file: &File) -> String {

@@ -22,6 +22,9 @@ struct Arguments {
     /// Measure only these
     #[arg(long, value_enum, value_delimiter = ',')]
     only: Vec<Work>,
+    /// A compiler flag that clang needs for this code, such as -DUSE_MPI=1
+    #[arg(long, allow_hyphen_values = true)]
+    flag: Vec<String>,
     /// Cargo passes this.
     #[arg(long, hide = true)]
     bench: bool,
@@ -40,9 +43,9 @@ enum Work {
 }
 
 fn main() {
-    let Arguments { folders, only, .. } = Arguments::parse();
+    let Arguments { folders, only, flag, .. } = Arguments::parse();
     let folders = if folders.is_empty() { corpus::download() } else { folders };
-    let corpora: Vec<_> = folders.iter().map(|folder| Corpus::read(folder)).collect();
+    let corpora: Vec<_> = folders.iter().map(|folder| Corpus::read(folder, flag.clone())).collect();
     for work in if only.is_empty() { Work::value_variants() } else { &only } {
         println!("\n## {work:?}\n");
         let each = |measure| corpora.iter().for_each(measure);

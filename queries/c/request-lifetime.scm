@@ -1,11 +1,12 @@
 ; What ends or forks the thread of control that holds a request. C++ uses these patterns too.
 ; Each capture but @name is an `ir::Idiom`. Of two patterns that match, the earlier wins.
+; `(_ function: ...)` is a call. Naming the kind of node would cost a millisecond a pattern at each start.
 
-((call_expression function: (_) @name) @spawn
+((_ function: (_) @name) @spawn
   (#any-of? @name "pthread_create" "thrd_create"))
 
-((call_expression function: (_) @name) @read
+((_ function: (_) @name) @read
   (#match? @name "^(pthread_(join|detach|(mutex|cond|barrier)_[a-z]+)|thrd_join|omp_[a-z_]+|(cuda|hip)[A-Za-z]*Synchronize)$"))
 
-((call_expression function: (_) @name) @exit
+((_ function: (_) @name) @exit
   (#match? @name "^(std)?(::)?(_?exit|_Exit|quick_exit|abort|terminate|(sig)?longjmp|__builtin_(trap|unreachable))$"))

@@ -2,19 +2,19 @@
 
 (new_expression !placement) @allocate
 
-((call_expression function: (_) @name) @allocate
+((_ function: (_) @name) @allocate
   (#match? @name "^(std::)?make_(unique|shared) ?<"))
 
 (delete_expression) @release
 
-((call_expression function: (field_expression field: (_) @name)) @resize
+((_ function: (_ field: (_) @name)) @resize
   (#any-of? @name "resize" "assign"))
 
-((call_expression function: (field_expression field: (_) @name)) @reserve
+((_ function: (_ field: (_) @name)) @reserve
   (#eq? @name "reserve"))
 
-((call_expression function: (_) @name) @write
+((_ function: (_) @name) @write
   (#match? @name "^std::(fill|fill_n|iota|generate|sort|stable_sort|reverse|rotate|shuffle)$"))
 
-((call_expression function: (_) @name) @read
+((_ function: (_) @name) @read
   (#match? @name "^std::(accumulate|reduce|inner_product|count|count_if|equal|all_of|any_of|to_string)$"))

@@ -25,6 +25,7 @@ pub struct EntryResult {
     /// What kept the run from getting to the end.
     pub cut_short: Option<Coverage>,
     pub leaves_requests: bool,
+    /// Its own item comes first.
     pub used: Vec<ItemId>,
 }
 
@@ -120,7 +121,7 @@ fn may_call_mpi(project: &Project, function: &Function) -> bool {
         || function.lambdas.iter().any(|lambda| may_call_mpi(project, lambda))
 }
 
-pub fn calls_mpi(reach: Reach) -> bool {
+fn calls_mpi(reach: Reach) -> bool {
     reach.within(Effect::Any, 0) || reach.within(Effect::Aborts, 0)
 }
 

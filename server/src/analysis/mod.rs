@@ -36,7 +36,8 @@ const CALLER_LEVELS: usize = 2;
 pub struct Analysis {
     pub project: Project,
     results: FxHashMap<ItemId, Arc<EntryResult>>,
-    generation: u64,
+    /// The files in which the runs of other files' functions found something, when they last ran.
+    found_from_afar: FxHashSet<FileId>,
     /// Only an editor asks for [`Notes`], so nothing else pays for them.
     keeps_notes: bool,
 }
@@ -57,6 +58,15 @@ impl Analysis {
         Report::new(&self.project, &files, &results)
     }
 
+    /// The report without the runs of callers in other files, unless those have been adding to it.
+    pub fn first_report(&mut self, file: FileId) -> Option<Report> {
+        let files = self.without_excluded(&[file]);
+        (!self.found_from_afar.contains(&file)).then(|| {
+            let results = self.run_with_callers(&files, |caller| caller.file == file);
+            Report::new(&self.project, &files, &results)
+        })
+    }
+
     fn without_excluded(&self, files: &[FileId]) -> Vec<FileId> {
         files
             .iter()
@@ -66,6 +76,25 @@ impl Analysis {
     }
 
     fn run_for(&mut self, files: &[FileId]) -> Vec<Arc<EntryResult>> {
+        let results = self.run_with_callers(files, |_| true);
+        if let [file] = *files
+            && !self.project.is_interrupted()
+        {
+            let mut foreign =
+                results.iter().filter(|result| result.used.first().is_some_and(|own| own.file != file));
+            match foreign.any(|result| result.findings.iter().any(|it| it.span.item.file == file)) {
+                true => self.found_from_afar.insert(file),
+                false => self.found_from_afar.remove(&file),
+            };
+        }
+        results
+    }
+
+    fn run_with_callers(
+        &mut self,
+        files: &[FileId],
+        is_wanted: impl Fn(ItemRef) -> bool,
+    ) -> Vec<Arc<EntryResult>> {
         self.drop_stale_results();
         let mut wanted: Vec<_> = files.iter().flat_map(|&file| self.entries(file)).collect();
         let mut seen = FxHashSet::default();
@@ -76,7 +105,7 @@ impl Analysis {
             let leaving = wanted.iter().zip(&batch).filter(|(_, result)| result.leaves_requests);
             wanted = leaving
                 .flat_map(|(&item, _)| self.nearest_callers(item))
-                .filter(|&it| seen.insert(it))
+                .filter(|&it| is_wanted(it) && seen.insert(it))
                 .collect();
             results.extend(batch);
         }
@@ -88,7 +117,12 @@ impl Analysis {
         let items = self.project.file(file).source.outline.items.iter().enumerate();
         let functions =
             items.filter(|(_, item)| item.is_function()).map(|(position, _)| ItemRef { file, position });
-        let calls_mpi = |item| entry::calls_mpi(self.project.reach_of_item(item));
+        // A library's macros for errors abort, and stand in all its functions.
+        let abort = Name::from("MPI_Abort");
+        let calls_mpi = |item| {
+            self.project.reach_of_item(item).within(Effect::Any, 0)
+                || self.project.item(item).calls.contains(&abort)
+        };
         let has_mpi_calls = functions.clone().any(calls_mpi);
         let is_wrapper = |name: Name, reach: Reach| {
             reach.opens_within(1) || reach.has(Effect::Any) && mpi::renamed_procedure(&name).is_some()
@@ -130,19 +164,22 @@ impl Analysis {
         let Analysis { project, results, keeps_notes, .. } = self;
         let missing: Vec<_> =
             items.iter().filter(|&&item| !results.contains_key(&project.item_id(item))).collect();
-        let fresh: Vec<_> = missing
-            .into_par_iter()
-            .map(|&item| (project.item_id(item), Arc::new(entry::run(project, item, *keeps_notes))))
-            .collect();
-        results.extend(fresh);
-        items.iter().map(|&item| results[&project.item_id(item)].clone()).collect()
+        let run = |&item| {
+            let result = (!project.is_interrupted()).then(|| entry::run(project, item, *keeps_notes))?;
+            (!project.is_interrupted()).then(|| (project.item_id(item), Arc::new(result)))
+        };
+        // Handing one function to another thread takes as long as running a short one.
+        match missing[..] {
+            [only] => results.extend(run(only)),
+            _ => results.extend(missing.into_par_iter().with_max_len(1).filter_map(run).collect::<Vec<_>>()),
+        }
+        items.iter().map(|&item| results.get(&project.item_id(item)).cloned().unwrap_or_default()).collect()
     }
 
-    /// A result holds as long as the text of every item that it used is unchanged.
+    /// A result holds as long as every item that it used is unchanged.
     fn drop_stale_results(&mut self) {
-        if std::mem::replace(&mut self.generation, self.project.generation()) != self.generation {
-            self.results.clear();
-        }
-        self.results.retain(|_, result| result.used.iter().all(|&id| self.project.item_at(id).is_some()));
+        let outdated = self.project.take_outdated();
+        let holds = |&id: &ItemId| !outdated.has(id) && self.project.item_at(id).is_some();
+        self.results.retain(|_, result| result.used.iter().all(holds));
     }
 }

@@ -109,6 +109,9 @@ fn load(
     failures: &mut Vec<(PathBuf, String)>,
 ) -> Vec<FileId> {
     let is_target = |path: &Path| targets.iter().any(|target| path.starts_with(&target.absolute));
+    for language in targets.iter().filter_map(|target| project.config.language_of(&target.absolute)).take(1) {
+        rayon::spawn(move || crate::syntax::warm_up(language));
+    }
     let mut unread = add_tree(project, root);
     for target in targets {
         // What is named outright is checked even if it is hidden or ignored.

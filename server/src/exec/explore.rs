@@ -1,7 +1,5 @@
 //! Runs the paths of one rank side by side, earliest first, so that they can merge where branches join.
 
-use rustc_hash::FxHashSet;
-
 use super::Machine;
 use super::model::{Choice, ChoiceKind, ResourceId, State, Term};
 use crate::ir::Span;
@@ -54,8 +52,10 @@ pub(super) type Step = Result<(), Stop>;
 pub(super) struct Paths<'p> {
     /// The earliest is last.
     waiting: Vec<State<'p>>,
-    /// The choices of paths that have ended without failing, or merged. They stay open for the others.
-    ended: FxHashSet<(u32, Option<bool>)>,
+    /// By serial, the sides that paths took which have merged, or ended without failing. They stay open for the others.
+    ended: Vec<Sides>,
+    /// By serial. Only [`Machine::close_choices`] fills it, and it leaves it blank.
+    taken: Vec<Sides>,
     /// A world must see all the ways that a rank can go.
     may_drop: bool,
     pub choice_count: u32,
@@ -63,7 +63,27 @@ pub(super) struct Paths<'p> {
 
 impl Paths<'_> {
     pub fn keep_open<'a>(&mut self, choices: impl IntoIterator<Item = &'a Choice>) {
-        self.ended.extend(choices.into_iter().map(|choice| (choice.serial, choice.outcome)));
+        choices.into_iter().for_each(|choice| self.ended[choice.serial as usize].add(choice));
+    }
+}
+
+/// How many paths have taken a choice as false, as true, and both ways.
+#[derive(Clone, Copy, Default)]
+struct Sides([u8; 3]);
+
+impl Sides {
+    fn position(choice: &Choice) -> usize {
+        choice.outcome.map_or(2, usize::from)
+    }
+
+    fn add(&mut self, choice: &Choice) {
+        self.0[Sides::position(choice)] = self.0[Sides::position(choice)].saturating_add(1);
+    }
+
+    /// How many of them may have gone another way than a path with this choice.
+    fn unlike(self, choice: &Choice) -> u32 {
+        let all: u32 = self.0.into_iter().map(u32::from).sum();
+        all - choice.outcome.map_or(0, |side| self.0[usize::from(side)].into())
     }
 }
 
@@ -91,6 +111,9 @@ impl<'p> Machine<'p> {
 
     fn run_to_join(&mut self) -> Step {
         loop {
+            if self.project.is_interrupted() {
+                self.steps_left = 0;
+            }
             self.steps_left = self.steps_left.checked_sub(1).ok_or(Stop::GaveUp(Limit::Steps))?;
             if self.state.task.is_some() && self.paths.waiting.len() > MAX_PATHS_OF_A_RANK {
                 self.steps_left = 0;
@@ -155,7 +178,9 @@ impl<'p> Machine<'p> {
         }
         let Some(&last) = state.choices.last() else { return };
         let mut others = self.paths.waiting.iter().flat_map(|other| &other.choices);
-        if !others.any(|choice| *choice == last) && !self.paths.ended.contains(&(last.serial, last.outcome)) {
+        if !others.any(|choice| *choice == last)
+            && self.paths.ended[last.serial as usize].0[Sides::position(&last)] == 0
+        {
             self.retract_events(last);
         }
         self.close_choices();
@@ -163,20 +188,21 @@ impl<'p> Machine<'p> {
 
     /// Forgets the choices that no longer set any path apart from another.
     fn close_choices(&mut self) {
-        let Paths { waiting, ended, .. } = &mut self.paths;
-        let mut sides: Vec<_> =
-            waiting.iter().flat_map(|it| &it.choices).map(|it| (it.serial, it.outcome)).collect();
-        sides.sort_unstable();
-        let is_open = |choice: &Choice| {
-            let holders = &sides[sides.partition_point(|side| side.0 < choice.serial)..];
-            let holders = &holders[..holders.partition_point(|side| side.0 == choice.serial)];
-            let differs = |outcome: Option<bool>| outcome != choice.outcome || outcome.is_none();
-            holders.len() > 1 && holders.iter().any(|side| differs(side.1))
-                || [None, Some(false), Some(true)]
-                    .into_iter()
-                    .any(|it| differs(it) && ended.contains(&(choice.serial, it)))
+        let Paths { waiting, ended, taken, .. } = &mut self.paths;
+        waiting
+            .iter()
+            .flat_map(|it| &it.choices)
+            .for_each(|choice| taken[choice.serial as usize].add(choice));
+        let mut closed = Vec::new();
+        let mut is_open = |choice: &Choice| {
+            let (at, itself) = (choice.serial as usize, choice.outcome.is_none().into());
+            let is_open = taken[at].unlike(choice) > itself || ended[at].unlike(choice) > 0;
+            closed.extend((!is_open).then_some(at));
+            is_open
         };
-        waiting.iter_mut().for_each(|state| state.choices.retain(is_open));
+        waiting.iter_mut().for_each(|state| state.choices.retain(&mut is_open));
+        let open = waiting.iter().flat_map(|it| &it.choices).map(|choice| choice.serial as usize);
+        open.chain(closed).for_each(|at| taken[at] = Sides::default());
     }
 
     /// Splits the running path on `truth`. Each side does what `go` says for its outcome.
@@ -184,6 +210,8 @@ impl<'p> Machine<'p> {
         let leaves_if = self.leaving_outcome();
         let (serial, guesses) = (self.paths.choice_count, self.active_guesses().len());
         self.paths.choice_count += 1;
+        self.paths.ended.push(Sides::default());
+        self.paths.taken.push(Sides::default());
         if self.state.choices.len() == MAX_OPEN_CHOICES {
             self.state.choices.remove(1);
         }

@@ -54,6 +54,9 @@ pub struct Machine<'p> {
     instances: Interner<(Instance, Pc, u32)>,
     /// The resources that some path has completed, freed or handed on.
     settled: FxHashSet<ResourceId>,
+    /// The objects in which some path has stored a handle, or a pointer into an object. They may hold it no more.
+    holders: FxHashMap<ResourceId, Vec<Region>>,
+    pointers: FxHashMap<Region, Vec<Region>>,
     /// Private objects to which a pointer exists that the run has lost sight of.
     escaped: FxHashSet<Region>,
     /// Those of them that were given to code that was not followed.
@@ -93,6 +96,8 @@ impl<'p> Machine<'p> {
             shapes: FxHashMap::default(),
             instances: Interner::default(),
             settled: FxHashSet::default(),
+            holders: FxHashMap::default(),
+            pointers: FxHashMap::default(),
             escaped: FxHashSet::default(),
             handed: FxHashSet::default(),
             nullable: FxHashSet::default(),

@@ -77,10 +77,54 @@ impl<'p> Machine<'p> {
         self.state.resource(id).filter(|resource| resource.is_live())
     }
 
+    /// Notes where a value is stored, so that finding it again needs no search of all memory.
+    pub(super) fn note_referrer(&mut self, value: Value, region: Region) {
+        let known = match value {
+            Value::Handle(id) => self.holders.entry(id).or_default(),
+            Value::Pointer(to) => self.pointers.entry(self.regions.object(to.address.region)).or_default(),
+            _ => return,
+        };
+        let object = self.regions.object(region);
+        if let Err(at) = known.binary_search(&object) {
+            known.insert(at, object);
+        }
+    }
+
+    fn having(
+        &self,
+        known: Option<&Vec<Region>>,
+        is_it: impl Fn(Value) -> bool,
+    ) -> impl Iterator<Item = Region> {
+        known.into_iter().flatten().copied().filter(move |region| {
+            self.state
+                .memory
+                .get(region)
+                .is_some_and(|object| object.cells.iter().any(|cell| is_it(cell.value)))
+        })
+    }
+
     /// The objects that hold a handle.
     fn holders(&self, id: ResourceId) -> impl Iterator<Item = Region> {
-        let holds = move |object: &Object| object.cells.iter().any(|cell| cell.value == Value::Handle(id));
-        self.state.memory.iter().filter(move |(_, object)| holds(object)).map(|(&region, _)| region)
+        self.having(self.holders.get(&id), move |value| value == Value::Handle(id))
+    }
+
+    /// The objects that hold a pointer into an object.
+    fn pointing_to(&self, object: Region) -> impl Iterator<Item = Region> {
+        let points = move |value: Value| matches!(value, Value::Pointer(to) if self.regions.object(to.address.region) == object);
+        self.having(self.pointers.get(&object), points)
+    }
+
+    /// Whether pointers lead to a resource's handle from an object that `is_open` accepts.
+    fn is_reached_from(&self, resource: &Resource, is_open: impl Fn(Region) -> bool) -> bool {
+        let mut pending: Vec<_> = self.holders(resource.id).flat_map(|holder| self.owners(holder)).collect();
+        let mut seen = FxHashSet::default();
+        while let Some(object) = pending.pop() {
+            if is_open(object) && self.state.memory.contains_key(&object) {
+                return true;
+            }
+            pending.extend(self.pointing_to(object).filter(|&it| seen.insert(it)));
+        }
+        false
     }
 
     /// Called when a copy of a value is gone from memory.
@@ -151,22 +195,14 @@ impl<'p> Machine<'p> {
 
     /// The operations that code can get at without being given them.
     pub(super) fn handed_out(&self) -> Vec<Rc<Resource<'p>>> {
-        if self.state.in_flight().next().is_none() {
-            return Vec::new();
-        }
-        let is_global = |region: &Region| {
-            self.owners(*region).any(|it| matches!(self.regions.root(it), Root::Global(..)))
+        let is_open = |region: Region| {
+            self.owners(region).any(|it| matches!(self.regions.root(it), Root::Global(..)))
+                || self.handed.contains(&region) && self.regions.is_private(region)
+                || self.names.results.contains(&region)
         };
-        let is_open = |region: &Region| {
-            is_global(region)
-                || self.handed.contains(region) && self.regions.is_private(*region)
-                || self.names.results.contains(region)
-        };
-        let held =
-            self.held_in(&self.reachable_from(self.state.memory.keys().copied().filter(is_open).collect()));
         self.state
             .in_flight()
-            .filter(|it| it.has_escaped || held.iter().any(|other| other.id == it.id))
+            .filter(|it| it.has_escaped || self.is_reached_from(it, is_open))
             .cloned()
             .collect()
     }
@@ -181,15 +217,9 @@ impl<'p> Machine<'p> {
 
     /// The live resources that unseen code, or an unknown pointer, can get at.
     pub(super) fn exposed(&self) -> Vec<Rc<Resource<'p>>> {
-        if self.state.resources.is_empty() {
-            return Vec::new();
-        }
-        let is_open = |region: &Region| !self.regions.is_private(*region) || self.escaped.contains(region);
-        let mut found =
-            self.held_in(&self.reachable_from(self.state.memory.keys().copied().filter(is_open).collect()));
-        found.retain(|resource| !resource.has_escaped);
-        found.extend(self.state.resources.iter().filter(|it| it.is_live() && it.has_escaped).cloned());
-        found
+        let is_open = |region: Region| !self.regions.is_private(region) || self.escaped.contains(&region);
+        let live = self.state.resources.iter().filter(|it| it.is_live());
+        live.filter(|it| it.has_escaped || self.is_reached_from(it, is_open)).cloned().collect()
     }
 
     /// An unknown handle of this kind was completed or freed. It may have been any that is exposed.
@@ -240,13 +270,12 @@ impl<'p> Machine<'p> {
     }
 
     fn is_pointed_to(&self, object: Region) -> bool {
-        let points = |cell: &Cell| matches!(cell.value, Value::Pointer(to) if self.regions.object(to.address.region) == object);
         let dying: Vec<_> =
             self.frame().slots.iter().filter(|slot| slot.ownership != Ownership::Borrowed).collect();
         let is_returning = self.frame().is_returning;
         let survives =
             |region: &Region| !is_returning || !dying.iter().any(|slot| slot.place.address.region == *region);
-        self.state.memory.iter().any(|(region, holder)| survives(region) && holder.cells.iter().any(points))
+        self.pointing_to(object).any(|region| survives(&region))
     }
 
     /// Remembers where a pointer to a local was last stored.

@@ -6,6 +6,8 @@
 mod convert;
 mod document;
 mod features;
+mod publishing;
+mod queue;
 mod reading;
 mod session;
 mod settings;
@@ -15,9 +17,9 @@ mod workspace;
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc::Sender;
 
-use session::{Job, Session};
+use queue::Queue;
+use session::Session;
 use tower_lsp_server::jsonrpc::{Error, Result};
 use tower_lsp_server::ls_types::*;
 use tower_lsp_server::{LanguageServer, LspService, Server};
@@ -28,7 +30,7 @@ pub fn serve(stack_bytes: usize) -> ExitCode {
     let runtime = tokio::runtime::Builder::new_current_thread().build().expect("a runtime can be started");
     let was_shut_down = Arc::new(AtomicBool::new(false));
     let (service, socket) = LspService::build(|client| Handlers {
-        jobs: Session::spawn(client, runtime.handle().clone(), stack_bytes),
+        jobs: Queue::spawn(stack_bytes, |jobs| Session::new(client, runtime.handle().clone(), jobs)),
         was_shut_down: was_shut_down.clone(),
     })
     .custom_method(timeline::METHOD, Handlers::timeline)
@@ -39,22 +41,17 @@ pub fn serve(stack_bytes: usize) -> ExitCode {
 }
 
 struct Handlers {
-    jobs: Sender<Job>,
+    jobs: Queue,
     was_shut_down: Arc<AtomicBool>,
 }
 
 impl Handlers {
-    fn tell(&self, job: impl FnOnce(&mut Session) + Send + 'static) {
-        // The session outlives the connection, so this fails only on the way out.
-        _ = self.jobs.send(Box::new(job));
-    }
-
     async fn ask<T: Send + 'static>(
         &self,
         question: impl FnOnce(&mut Session) -> T + Send + 'static,
     ) -> Result<T> {
         let (reply, answer) = tokio::sync::oneshot::channel();
-        self.tell(move |session| {
+        self.jobs.push(move |session| {
             // The client may have cancelled the request while it waited.
             if !reply.is_closed() {
                 _ = reply.send(question(session));
@@ -84,23 +81,23 @@ impl LanguageServer for Handlers {
     }
 
     async fn did_open(&self, params: DidOpenTextDocumentParams) {
-        self.tell(|session| session.open(params.text_document));
+        self.jobs.push(|session| session.open(params.text_document));
     }
 
     async fn did_change(&self, params: DidChangeTextDocumentParams) {
-        self.tell(|session| session.change(params));
+        self.jobs.push(|session| session.change(params));
     }
 
     async fn did_close(&self, params: DidCloseTextDocumentParams) {
-        self.tell(|session| session.close(params.text_document.uri));
+        self.jobs.push(|session| session.close(params.text_document.uri));
     }
 
     async fn did_save(&self, _: DidSaveTextDocumentParams) {
-        self.tell(Session::refresh);
+        self.jobs.push(Session::refresh);
     }
 
     async fn did_change_watched_files(&self, _: DidChangeWatchedFilesParams) {
-        self.tell(Session::refresh);
+        self.jobs.push(Session::refresh);
     }
 
     async fn hover(&self, params: HoverParams) -> Result<Option<Hover>> {
@@ -108,7 +105,7 @@ impl LanguageServer for Handlers {
     }
 
     async fn did_change_configuration(&self, params: DidChangeConfigurationParams) {
-        self.tell(|session| session.configure(params.settings));
+        self.jobs.push(|session| session.configure(params.settings));
     }
 
     async fn goto_definition(&self, params: GotoDefinitionParams) -> Result<Option<GotoDefinitionResponse>> {

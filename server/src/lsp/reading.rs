@@ -113,7 +113,7 @@ impl Session {
     /// The project of an open document, with the latest edits in it.
     fn analysed(&mut self, document: &TextDocumentIdentifier) -> Option<(&mut Analysis, FileId, Text)> {
         let path = convert::path(&document.uri);
-        let (root, file, _) = self.report(&path)?;
+        let (root, file) = self.locate(&path)?;
         Some((&mut self.workspaces.get_mut(&root)?.analysis, file, self.documents[&path].text.clone()))
     }
 }

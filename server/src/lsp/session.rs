@@ -1,26 +1,23 @@
 //! The open documents and their projects, kept in step by one thread.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI32, Ordering};
-use std::sync::mpsc::{Sender, channel};
 
 use tokio::runtime::Handle;
 use tokio::sync::oneshot;
 use tower_lsp_server::Client;
 use tower_lsp_server::ls_types::*;
 
-use super::convert::{self, Converter};
+use super::convert;
 use super::document::{Document, Encoding, Text};
+use super::queue::Queue;
 use super::settings::Settings;
-use super::workspace::Workspace;
+use super::workspace::{Scan, Workspace};
 use crate::analysis::Report;
 use crate::ir::FileId;
-use crate::project::{Mistake, Root, Roots, disk};
-
-pub type Job = Box<dyn FnOnce(&mut Session) + Send>;
+use crate::project::{Config, Root, Roots, disk};
 
 pub struct Session {
     pub documents: BTreeMap<PathBuf, Document>,
@@ -30,7 +27,7 @@ pub struct Session {
     roots: Roots,
     connection: Client,
     runtime: Handle,
-    jobs: Sender<Job>,
+    pub jobs: Queue,
 }
 
 #[derive(Default)]
@@ -44,36 +41,9 @@ pub struct ClientTraits {
 }
 
 impl Session {
-    pub fn spawn(connection: Client, runtime: Handle, stack_bytes: usize) -> Sender<Job> {
-        let (jobs, queue) = channel::<Job>();
+    pub fn new(connection: Client, runtime: Handle, jobs: Queue) -> Session {
         let (documents, workspaces, client, settings, roots) = Default::default();
-        let mut session = Session {
-            documents,
-            workspaces,
-            client,
-            settings,
-            roots,
-            connection,
-            runtime,
-            jobs: jobs.clone(),
-        };
-        let work = move || {
-            while let Ok(first) = queue.recv() {
-                // A burst of edits is analysed once.
-                for job in [first].into_iter().chain(queue.try_iter()) {
-                    session.survive(job);
-                }
-                session.survive(Box::new(Session::publish));
-            }
-        };
-        std::thread::Builder::new().stack_size(stack_bytes).spawn(work).expect("a thread can be started");
-        jobs
-    }
-
-    fn survive(&mut self, job: Job) {
-        if catch_unwind(AssertUnwindSafe(|| job(self))).is_err() {
-            tracing::error!("a request failed; the server goes on");
-        }
+        Session { documents, workspaces, client, settings, roots, connection, runtime, jobs }
     }
 
     pub fn open(&mut self, item: TextDocumentItem) {
@@ -104,7 +74,7 @@ impl Session {
         if let Some(workspace) = self.workspaces.get_mut(&document.root) {
             workspace.close(&path);
         }
-        self.runtime.block_on(self.connection.publish_diagnostics(uri, Vec::new(), None));
+        self.send_diagnostics(uri, Vec::new(), None);
     }
 
     pub fn configure(&mut self, settings: serde_json::Value) {
@@ -159,29 +129,27 @@ impl Session {
 
     fn load(&self, root: &Root) -> Workspace {
         let (jobs, key, mut progress) = (self.jobs.clone(), root.clone(), Some(self.show_progress()));
-        let workspace = Workspace::new(root, move |config, changes| {
+        let workspace = Workspace::new(root, move |config, scan| {
             let (key, progress) = (key.clone(), progress.take());
-            _ = jobs.send(Box::new(move |session| {
-                // The configuration may have changed during the scan.
-                let is_current = |it: &&mut Workspace| Arc::ptr_eq(&it.analysis.project.config, &config);
-                if let Some(workspace) = session.workspaces.get_mut(&key).filter(is_current) {
-                    // An open file takes its language from the scan, and its text from the editor again.
-                    for path in changes.sources.iter().map(|(path, _)| path).chain(&changes.gone) {
-                        session.documents.entry(path.clone()).and_modify(|document| document.is_ahead = true);
-                    }
-                    let has_changes = !changes.sources.is_empty() || !changes.gone.is_empty();
-                    workspace.apply(changes);
-                    if has_changes {
-                        session.refresh_hints();
-                    }
-                }
+            jobs.push(move |session| {
+                session.take_scan(&key, &config, scan);
                 drop(progress);
-            }));
+            });
         });
         if let Some(mistake) = &workspace.mistake {
             self.publish_mistake(&workspace.config_path, Some(mistake));
         }
         workspace
+    }
+
+    fn take_scan(&mut self, root: &Root, config: &Arc<Config>, scan: Scan) {
+        // The configuration may have changed during the scan.
+        let is_current = |it: &&mut Workspace| Arc::ptr_eq(&it.analysis.project.config, config);
+        if self.workspaces.get_mut(root).filter(is_current).is_some_and(|workspace| workspace.apply(scan)) {
+            // An open file takes its language from the scan, and its text from the editor again.
+            self.documents.values_mut().for_each(|document| document.is_ahead |= document.root == *root);
+            self.refresh_hints();
+        }
     }
 
     /// Shows that a project is being read, until the result is dropped.
@@ -200,19 +168,19 @@ impl Session {
         done
     }
 
-    fn publish_mistake(&self, path: &Path, mistake: Option<&Mistake>) {
-        let Some(uri) = Uri::from_file_path(path) else { return };
-        let notice =
-            |it: &Mistake| convert::notice(it.line as u32 - 1, DiagnosticSeverity::ERROR, it.message.clone());
-        self.runtime.block_on(self.connection.publish_diagnostics(
-            uri,
-            Vec::from_iter(mistake.map(notice)),
-            None,
-        ));
+    pub(super) fn send_diagnostics(&self, uri: Uri, diagnostics: Vec<Diagnostic>, version: Option<i32>) {
+        self.runtime.block_on(self.connection.publish_diagnostics(uri, diagnostics, version));
     }
 
     /// The current findings of an open document, with its file and the root of its project.
     pub fn report(&mut self, path: &Path) -> Option<(Root, FileId, Arc<Report>)> {
+        let (root, file) = self.locate(path)?;
+        let report = self.workspaces.get_mut(&root)?.report(file);
+        Some((root, file, report))
+    }
+
+    /// Gives the projects the latest edits, and finds a document in its own.
+    pub fn locate(&mut self, path: &Path) -> Option<(Root, FileId)> {
         for (path, document) in self.documents.iter_mut().filter(|(_, document)| document.is_ahead) {
             document.is_ahead = false;
             let project = self.workspaces.get_mut(&document.root)?.edit();
@@ -226,36 +194,7 @@ impl Session {
             project.set_open(file, true);
         }
         let root = self.documents.get(path)?.root.clone();
-        let workspace = self.workspaces.get_mut(&root)?;
-        let file = workspace.analysis.project.file_id(path)?;
-        Some((root, file, workspace.report(file)))
-    }
-
-    /// Sends the diagnostics that the client does not have yet, those of edited files first.
-    fn publish(&mut self) {
-        let mut paths: Vec<_> = self.documents.keys().cloned().collect();
-        paths.sort_by_key(|path| {
-            self.documents[path].published.as_ref().is_some_and(|it| it.0 == self.documents[path].version)
-        });
-        for path in paths {
-            let Some((root, _, report)) = self.report(&path) else { continue };
-            let converter = Converter { session: self, project: &self.workspaces[&root].analysis.project };
-            let mut diagnostics: Vec<_> =
-                report.diagnostics.iter().filter_map(|it| converter.diagnostic(it)).collect();
-            let Some(document) = self.documents.get_mut(&path) else { continue };
-            if let Err(error) = disk::check_size(document.text.rope.len_bytes() as u64) {
-                let message = format!("this file is not checked: it is {error}");
-                diagnostics.push(convert::notice(0, DiagnosticSeverity::INFORMATION, message));
-            }
-            let current = Some((document.version, diagnostics.clone()));
-            if document.published != current {
-                document.published = current;
-                self.runtime.block_on(self.connection.publish_diagnostics(
-                    document.uri.clone(),
-                    diagnostics,
-                    Some(document.version),
-                ));
-            }
-        }
+        let file = self.workspaces.get(&root)?.analysis.project.file_id(path)?;
+        Some((root, file))
     }
 }

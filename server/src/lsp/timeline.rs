@@ -29,7 +29,7 @@ impl Session {
             return Err(format!("the number of ranks must be from 1 to {MAX_RANKS}"));
         }
         let path = convert::path(&params.text_document.uri);
-        let (root, file, _) = self.report(&path).ok_or("the file is not open")?;
+        let (root, file) = self.locate(&path).ok_or("the file is not open")?;
         let subject = match (&params.function, params.position) {
             (Some(name), _) => Subject::Named(name),
             (None, Some(position)) => Subject::Around(self.documents[&path].text.offset(position)),

@@ -1,8 +1,10 @@
 //! One project in the editor, kept in step with the disk.
 
 use std::collections::BTreeMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
 use std::sync::mpsc::{Sender, channel};
 
 use crate::analysis::{Analysis, Repair, Report};
@@ -24,9 +26,16 @@ pub struct Workspace {
     scans: Option<Sender<()>>,
 }
 
+/// What the disk holds.
+pub enum Scan {
+    /// Indexed already, so that requests need not wait for that.
+    First(Box<Project>),
+    Later(Changes),
+}
+
 impl Workspace {
     /// Each scan runs in the background, and gives its result to `deliver`. Open files do not wait for it.
-    pub fn new(root: &Root, mut deliver: impl FnMut(Arc<Config>, Changes) + Send + 'static) -> Workspace {
+    pub fn new(root: &Root, mut deliver: impl FnMut(Arc<Config>, Scan) + Send + 'static) -> Workspace {
         let config_path = root.folder.join(Config::FILE_NAME);
         let config_stamp = disk::stamp(&config_path);
         let (config, mistake) = match Config::load(&root.folder) {
@@ -37,11 +46,24 @@ impl Workspace {
         let mut scanner = Scanner::new(root.clone(), config.clone());
         let (scans, requests) = channel();
         std::thread::spawn(move || {
+            let mut unread = Some(Project::new(config.clone()));
             while requests.recv().is_ok() {
                 requests.try_iter().for_each(drop);
                 // A pool of its own, so that analysis does not queue behind it.
                 let Ok(pool) = rayon::ThreadPoolBuilder::new().build() else { continue };
-                deliver(config.clone(), pool.install(|| scanner.scan()));
+                let mut changes = pool.install(|| scanner.scan());
+                for (path, reason) in changes.failures.drain(..) {
+                    tracing::warn!("{}: {reason}", path.display());
+                }
+                let scan = match unread.take() {
+                    Some(mut project) => {
+                        project.apply(changes);
+                        project.link();
+                        Scan::First(project.into())
+                    }
+                    None => Scan::Later(changes),
+                };
+                deliver(config.clone(), scan);
             }
         });
         Workspace { analysis, mistake, config_path, config_stamp, scans: Some(scans), ..Workspace::default() }
@@ -67,16 +89,14 @@ impl Workspace {
         &mut self.analysis.project
     }
 
-    pub fn apply(&mut self, changes: Changes) {
-        for path in &changes.gone {
-            self.edit().remove(path);
+    /// False if nothing has changed.
+    pub fn apply(&mut self, scan: Scan) -> bool {
+        match scan {
+            Scan::First(project) => *self.edit() = *project,
+            Scan::Later(changes) if changes.sources.is_empty() && changes.gone.is_empty() => return false,
+            Scan::Later(changes) => self.edit().apply(changes),
         }
-        for (path, source) in changes.sources {
-            self.edit().set_source(&path, source);
-        }
-        for (path, reason) in changes.failures {
-            tracing::warn!("{}: {reason}", path.display());
-        }
+        true
     }
 
     /// Goes back to what the disk has.
@@ -91,6 +111,24 @@ impl Workspace {
     }
 
     pub fn report(&mut self, file: FileId) -> Arc<Report> {
-        self.reports.entry(file).or_insert_with(|| Arc::new(self.analysis.report(&[file]))).clone()
+        if let Some(known) = self.reports.get(&file) {
+            return known.clone();
+        }
+        let report = Arc::new(self.analysis.report(&[file]));
+        self.reports.extend((!self.analysis.project.is_interrupted()).then(|| (file, report.clone())));
+        report
+    }
+
+    /// Does `work`, unless `waiting` rises above 0 before it is done. The runs that it has finished are kept.
+    pub fn unless_interrupted<T>(
+        &mut self,
+        waiting: &Arc<AtomicUsize>,
+        work: impl FnOnce(&mut Self) -> T,
+    ) -> Option<T> {
+        self.analysis.project.interruptions = Some(waiting.clone());
+        let result = catch_unwind(AssertUnwindSafe(|| work(self)));
+        let is_interrupted = self.analysis.project.is_interrupted();
+        self.analysis.project.interruptions = None;
+        result.ok().filter(|_| !is_interrupted)
     }
 }

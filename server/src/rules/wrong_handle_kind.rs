@@ -26,6 +26,9 @@ fn judge(visit: Visit) -> Option<Finding> {
                 .expr
                 .is_some_and(|it| matches!(it.kind, ExprKind::Integer(number) if number != 0));
         let found = kind_of(given);
+        if found == wanted || found.is_none() && (!is_number || given.parameter.is_array) {
+            return None;
+        }
         let message = format!(
             "{} is {}, but the `{}` of `{}` is {}",
             visit.quote(given),
@@ -38,8 +41,7 @@ fn judge(visit: Visit) -> Option<Finding> {
             kind_of(*other) == wanted && found.is_some_and(|kind| other.parameter.role == Role::Handle(kind))
         };
         let fix = || swap(visit, given, visit.significant().find(has_its_place)?);
-        (found != wanted && (found.is_some() || is_number && !given.parameter.is_array))
-            .then(|| visit.finding(&RULE, given, message).fix(fix()))
+        Some(visit.finding(&RULE, given, message).fix(fix()))
     })
 }
 

@@ -1,8 +1,8 @@
 //! Finds the lifetime vocabulary of `queries/` in a tree.
 
+use std::cell::RefCell;
 use std::sync::LazyLock;
 
-use rustc_hash::FxHashMap;
 use tree_sitter::{Node, Query, QueryCursor, StreamingIterator};
 
 use super::{Language, parse};
@@ -24,34 +24,29 @@ static C: LazyLock<Query> = query!(Language::C, "c");
 static CPP: LazyLock<Query> = query!(Language::Cpp, "c", "cpp");
 static FORTRAN: LazyLock<Query> = query!(Language::Fortran, "fortran");
 
-/// The nodes that a capture named after an [`Idiom`] has marked. Of two patterns, the earlier wins.
-pub(super) struct Idioms(FxHashMap<usize, (usize, Idiom)>);
-
-impl Idioms {
-    pub fn find(language: Language, root: Node, text: &str) -> Idioms {
-        let query: &Query = match language {
-            Language::C => &C,
-            Language::Cpp => &CPP,
-            Language::Fortran | Language::FixedFortran => &FORTRAN,
-        };
-        let mut found = FxHashMap::default();
-        let mut cursor = QueryCursor::new();
-        let mut matches = cursor.matches(query, root, text.as_bytes());
-        while let Some(matched) = matches.next() {
-            for capture in matched.captures() {
-                if let Ok(idiom) = query.capture_names()[capture.index as usize].parse() {
-                    let mark = (matched.pattern_index, idiom);
-                    let best = found.entry(capture.node.id()).or_insert(mark);
-                    if mark.0 < best.0 {
-                        *best = mark;
-                    }
-                }
-            }
-        }
-        Idioms(found)
+fn query(language: Language) -> &'static Query {
+    match language {
+        Language::C => &C,
+        Language::Cpp => &CPP,
+        Language::Fortran | Language::FixedFortran => &FORTRAN,
     }
+}
 
-    pub fn of(&self, node: Node) -> Option<Idiom> {
-        self.0.get(&node.id()).map(|&(_, idiom)| idiom)
-    }
+/// Compiles a language's queries, which a spare core can do while files are read.
+pub fn warm_up(language: Language) {
+    query(language);
+}
+
+/// The [`Idiom`] that names a capture of this node. Of two patterns, the earlier wins.
+pub(super) fn idiom_of(language: Language, node: Node, text: &str) -> Option<Idiom> {
+    thread_local!(static CURSOR: RefCell<QueryCursor> = RefCell::default());
+    let query = query(language);
+    CURSOR.with_borrow_mut(|cursor| {
+        let mut found = Vec::new();
+        cursor.set_max_start_depth(Some(0)).matches(query, node, text.as_bytes()).for_each(|matched| {
+            let names = matched.captures().iter().map(|it| query.capture_names()[it.index as usize]);
+            found.extend(names.filter_map(|name| Some((matched.pattern_index, name.parse().ok()?))));
+        });
+        found.into_iter().min_by_key(|&(pattern, _)| pattern).map(|(_, idiom)| idiom)
+    })
 }

@@ -13,6 +13,7 @@ mod preprocess;
 
 use std::ops::Range;
 
+pub use idioms::warm_up;
 pub use language::Language;
 pub use outline::{Item, ItemKind, Macro, Outline};
 pub use parse::TreeCache;
@@ -45,7 +46,7 @@ impl Source {
             Language::C | Language::Cpp => c::outline(&text),
             Language::Fortran | Language::FixedFortran => fortran::outline(&text, language),
         };
-        outline.assign_keys(&text);
+        outline.assign_keys(&text, language.is_fortran());
         Source { id, language, text, outline }
     }
 

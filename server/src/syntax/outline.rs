@@ -66,9 +66,21 @@ impl Outline {
         self.by_key.get(&key).copied()
     }
 
-    pub(super) fn assign_keys(&mut self, text: &str) {
-        for (position, item) in self.items.iter_mut().enumerate() {
-            item.key = FxBuildHasher.hash_one((item.owner, &text[item.range.clone()])) as u32;
+    /// A key covers the text that the item is lowered from.
+    pub(super) fn assign_keys(&mut self, text: &str, is_fortran: bool) {
+        let mut host = (0..0, 0);
+        for position in 0..self.items.len() {
+            let (item, later) = self.items[position..].split_first_mut().expect("it is in the list");
+            let mut own = item.range.clone();
+            if is_fortran && !item.is_function() {
+                let mut inner = later.iter().take_while(|it| it.range.end <= item.range.end);
+                own.end = inner.find(|it| it.is_function()).map_or(own.end, |it| it.range.start);
+            }
+            let host_key = host.0.contains(&own.start).then_some(host.1);
+            item.key = FxBuildHasher.hash_one((item.owner, host_key, &text[own])) as u32;
+            if item.is_function() && host_key.is_none() {
+                host = (item.range.clone(), item.key);
+            }
             while item.key == 0 || self.by_key.contains_key(&item.key) {
                 item.key = item.key.wrapping_add(1);
             }

@@ -196,7 +196,6 @@ impl<'p> Machine<'p> {
         this: Option<Place>,
         call: &'p Call,
     ) -> Step {
-        self.used.extend(candidates);
         let reach = self.reach_of(candidates);
         let is_method = matches!(call.callee, Callee::Method { .. });
         let idiom = call.idiom.filter(|idiom| match idiom {
@@ -239,9 +238,10 @@ impl<'p> Machine<'p> {
             && self.lineage(this.ty).into_iter().any(|ty| self.record(ty).filter(is_virtual).is_some())
     }
 
-    pub(super) fn reach_of(&self, candidates: &[ItemRef]) -> Reach {
+    pub(super) fn reach_of(&mut self, candidates: &[ItemRef]) -> Reach {
+        self.used.extend(candidates);
         let mut reach = Reach::default();
-        candidates.iter().for_each(|&item| reach.add(self.project.reach_of_item(item), 0));
+        candidates.iter().for_each(|&item| _ = reach.add(self.project.reach_of_item(item), 0));
         reach
     }
 

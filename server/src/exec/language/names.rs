@@ -198,11 +198,11 @@ impl<'p> Machine<'p> {
                         return None;
                     } else if !items.contains(&item) {
                         items.push(item);
+                        self.used.insert(item);
                         names.extend(&project.item(item).calls);
                     }
                 }
             }
-            self.used.extend(&items);
             Some(items)
         });
         let word = variable.rsplit([':', '/']).next().unwrap_or_default();

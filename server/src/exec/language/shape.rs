@@ -38,7 +38,7 @@ impl Shape {
             let mut shape = LoopShape { reach: Reach::default(), has_far_exit: false, has_inner_loop: false };
             for instruction in &function.code[it.code.clone()][1..] {
                 match &instruction.op {
-                    Op::Call(call) => shape.reach.add(reach_of_call(call, function, project), 0),
+                    Op::Call(call) => _ = shape.reach.add(reach_of_call(call, function, project), 0),
                     Op::Return(_) | Op::Throw => shape.has_far_exit = true,
                     Op::Jump(target) => shape.has_far_exit |= *target > it.code.end,
                     Op::LoopHead(_) => shape.has_inner_loop = true,
@@ -79,14 +79,14 @@ pub fn reach_of_call(call: &Call, caller: &Function, project: &Project) -> Reach
             let kinds = [HandleKind::Comm, HandleKind::Request].into_iter().filter(|_| is_capitalised);
             kinds
                 .filter_map(|kind| mpi::cxx::method(kind, name))
-                .for_each(|it| reach.add(Reach::of_procedure(it), 0));
+                .for_each(|it| _ = reach.add(Reach::of_procedure(it), 0));
             if call.idiom.is_none() {
                 reach.add(project.reach(*name), 0);
             }
         }
         Callee::Value(_) => {
             for lambda in &caller.lambdas {
-                lambda.calls().for_each(|inner| reach.add(reach_of_call(inner, lambda, project), 1));
+                lambda.calls().for_each(|inner| _ = reach.add(reach_of_call(inner, lambda, project), 1));
             }
         }
     }

@@ -97,8 +97,8 @@ impl<'p> Machine<'p> {
         if self.state.task.is_none() {
             return Ok(());
         }
-        let is_communicator = |&operand: &Operand| self.handle_kind(operand) == Some(HandleKind::Comm);
         let reach = self.reach_of(candidates);
+        let is_communicator = |&operand: &Operand| self.handle_kind(operand) == Some(HandleKind::Comm);
         if reach.communicates_within(WORLD_HORIZON)
             || candidates.is_empty() && operands.iter().any(is_communicator)
         {
@@ -152,19 +152,11 @@ impl<'p> Machine<'p> {
         }
         self.state.emptied.retain(|(cell, _)| matches!(cell.value, Value::Constant(_)));
         self.names.skipped.insert(name);
-        let known = self.state.memory.keys().chain(self.names.initial_objects.keys());
-        let variables = known.filter(|region| !self.names.constants.contains(region));
-        let globals: Vec<_> = variables
-            .filter_map(|&region| {
-                if let Root::Global(name, _) = self.regions.root(region) {
-                    Some((region, name))
-                } else {
-                    None
-                }
-            })
-            .collect();
-        for (region, variable) in globals {
-            if self.holds_changeable(region) && self.may_mention(name, variable) {
+        for (region, variable) in self.regions.globals.clone() {
+            if !self.names.constants.contains(&region)
+                && self.holds_changeable(region)
+                && self.may_mention(name, variable)
+            {
                 self.forget_changeable(region);
             }
         }
@@ -283,10 +275,10 @@ impl<'p> Machine<'p> {
     fn forget_changeable(&mut self, region: Region) {
         let object = self.object(region);
         let is_inside = |machine: &Self, address| machine.regions.offset_in(address, region).is_some();
-        for cell in &object.cells {
+        for (position, cell) in object.cells.iter().enumerate() {
             if is_inside(self, cell.address) && !self.is_lasting(cell.value) {
                 let unknown = self.unknown();
-                self.write(cell.address, unknown);
+                self.edit(region, |object, _| object.cells[position].value = unknown);
             }
         }
         let filled = object.fills.iter().any(|(inner, fill)| {

@@ -105,6 +105,7 @@ impl<'p> Machine<'p> {
             self.let_escape(value);
             value = self.unknown();
         }
+        self.note_referrer(value, address.region);
         let (old, aliases, count) = self.edit(address.region, |object, regions| {
             let (mut old, mut aliases) = (None, SmallVec::<[Region; 1]>::new());
             object.cells.retain(|cell| {

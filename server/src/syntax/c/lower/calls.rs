@@ -30,7 +30,7 @@ impl Lowerer<'_> {
         };
         let arguments =
             self.values(list).into_iter().map(|value| Argument { value, keyword: None }).collect();
-        let idiom = self.idiom(node).filter(|_| !matches!(callee, Callee::Mpi(..)));
+        let idiom = if let Callee::Mpi(..) = callee { None } else { self.idiom(node) };
         let result = is_used.then(|| self.code.temporary(Type::Unknown, self.span(node)));
         self.emit(Op::Call(Box::new(Call { callee, arguments, result, idiom })), node);
         Some(result.map_or(ExprKind::Unknown, ExprKind::Local))

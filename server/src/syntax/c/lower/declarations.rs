@@ -26,8 +26,8 @@ impl Lowerer<'_> {
                 locals[local.0].static_name = Some(format!("{function}::{}", locals[local.0].name).into());
             }
             let mut init = self.initializer(value);
-            if let (Some(idiom), Some(list)) =
-                (self.idiom(node), value.filter(|it| it.kind().ends_with("_list")))
+            if let Some(list) = value.filter(|it| it.kind().ends_with("_list"))
+                && let Some(idiom) = self.idiom(node)
             {
                 init = self.construct_by_call(node, list, init, idiom);
             }

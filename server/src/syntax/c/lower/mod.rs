@@ -14,9 +14,9 @@ use tree_sitter::Node;
 
 use super::prepare::prepare;
 use crate::ir::*;
-use crate::syntax::idioms::Idioms;
+use crate::syntax::idioms::idiom_of;
 use crate::syntax::preprocess::{Macros, Prepared, Token};
-use crate::syntax::{Context, Item, Source};
+use crate::syntax::{Context, Item, Language, Source};
 
 /// Statements, expressions and types nested deeper than this are [`Op::Opaque`].
 const MAX_DEPTH: usize = 150;
@@ -26,7 +26,8 @@ pub fn lower(source: &Source, item: &Item, context: &dyn Context) -> Vec<Definit
     let root = parsed.tree.root_node();
     let mut lowerer = Lowerer {
         prepared: &parsed.prepared,
-        idioms: item.is_function().then(|| Idioms::find(parsed.language, root, &parsed.prepared.text)),
+        language: parsed.language,
+        is_in_function: item.is_function(),
         context,
         macros: Macros::new(context, source, item.range.start),
         code: Builder::new(Function::default()),
@@ -46,7 +47,8 @@ pub fn lower(source: &Source, item: &Item, context: &dyn Context) -> Vec<Definit
 
 struct Lowerer<'a> {
     prepared: &'a Prepared<'a>,
-    idioms: Option<Idioms>,
+    language: Language,
+    is_in_function: bool,
     context: &'a dyn Context,
     macros: Macros<'a>,
     code: Builder,
@@ -89,7 +91,7 @@ impl<'a> Lowerer<'a> {
     }
 
     fn idiom(&self, node: Node) -> Option<Idiom> {
-        self.idioms.as_ref()?.of(node)
+        self.is_in_function.then(|| idiom_of(self.language, node, &self.prepared.text))?
     }
 
     fn emit(&mut self, op: Op, node: Node) {

@@ -7,6 +7,7 @@ use crate::ir::*;
 use crate::syntax::fortran::pieces::Piece;
 use crate::syntax::fortran::statement::{Construct, Statement};
 use crate::syntax::fortran::text;
+use crate::syntax::{Language, idioms::idiom_of};
 
 impl<'a> Lowering<'a> {
     pub(super) fn action(&mut self, statement: &Statement<'a>) {
@@ -37,7 +38,7 @@ impl<'a> Lowering<'a> {
     }
 
     fn parsed_action(&mut self, node: Node<'a>, span: Span) -> Option<()> {
-        let idiom = self.parsed?.idioms.as_ref()?.of(node);
+        let idiom = idiom_of(Language::Fortran, node, &self.parsed?.pieces.text);
         match (idiom, node.kind()) {
             (_, "subroutine_call") => self.subroutine_call(node, idiom, span)?,
             (_, "assignment_statement") => self.assignment(node, span)?,

@@ -24,8 +24,7 @@ use super::text;
 use super::unit::{Excerpt, Unit};
 use crate::ir::{Builder, Definition, Expr, ExprKind, Function, Name, Op, Span};
 use crate::mpi::Binding;
-use crate::syntax::idioms::Idioms;
-use crate::syntax::{Context, Item, ItemKind, Language, Source};
+use crate::syntax::{Context, Item, ItemKind, Source};
 
 pub fn lower(source: &Source, item: &Item, context: &dyn Context) -> Vec<Definition> {
     if item.kind == ItemKind::Generic {
@@ -47,9 +46,7 @@ pub fn lower(source: &Source, item: &Item, context: &dyn Context) -> Vec<Definit
     let mut rehearsal = Lowering::new(&outlined, context, None);
     rehearsal.definitions();
     let pieces = Pieces::parse(rehearsal.wanted, item, context.trees());
-    let find_idioms = || Idioms::find(Language::Fortran, pieces.tree.root_node(), &pieces.text);
-    let parsed =
-        Parsed { pieces: &pieces, nodes: pieces.nodes(), idioms: item.is_function().then(find_idioms) };
+    let parsed = Parsed { pieces: &pieces, nodes: pieces.nodes() };
     Lowering::new(&outlined, context, Some(&parsed)).definitions()
 }
 
@@ -151,7 +148,6 @@ fn specify<'a>(
 struct Parsed<'a> {
     pieces: &'a Pieces<'a>,
     nodes: Nodes<'a>,
-    idioms: Option<Idioms>,
 }
 
 struct Lowering<'a> {
