@@ -4,9 +4,9 @@ use super::{Constant, Procedure};
 
 /// `sc_MPI_Wait` and `MPIU_Wait` give `MPI_Wait`.
 pub fn without_prefix(name: &str) -> Option<String> {
-    let (_, rest) = name
-        .split_once("_MPI_")
-        .or_else(|| name.split_once("MPIU_").filter(|(prefix, _)| prefix.is_empty()))?;
+    // Every called name comes here, and a general search takes longer to set up than this takes to run.
+    let after_infix = || Some(&name[name.as_bytes().windows(5).position(|it| it == b"_MPI_")? + 5..]);
+    let rest = after_infix().or(name.strip_prefix("MPIU_"))?;
     Some(format!("MPI_{rest}"))
 }
 

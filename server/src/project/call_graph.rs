@@ -6,13 +6,12 @@ use std::collections::VecDeque;
 
 use ustr::{UstrMap, UstrSet};
 
-use super::{Behavior, File, ItemRef, Project, Reach, ranks};
+use super::{Behavior, Effect, File, ItemRef, Project, Reach, ranks};
 use crate::ir::Name;
 use crate::mpi::{self, Family, Procedure};
 
 #[derive(Default)]
 pub(super) struct CallGraph {
-    /// Only the names that lead to MPI.
     reach: UstrMap<Reach>,
     /// By file and position.
     items: Vec<Vec<Reach>>,
@@ -204,8 +203,12 @@ impl Project {
             // Whoever names a class may run its destructor.
             let functions =
                 functions.flat_map(|&it| [Some(it), it.strip_prefix('~').map(Name::from)]).flatten();
-            let same = aliases.get(&name).into_iter().flatten().map(|&alias| (alias, 0));
-            for (user, calls) in functions.map(|function| (function, 1)).chain(same) {
+            // A library's macros call its error handler from every function, and only on the way to failing.
+            let is_handler =
+                !self.index.items(name).is_empty() && name.to_ascii_lowercase().contains("error");
+            let through_macro = if is_handler { from.only(Effect::Aborts) } else { from };
+            let same = aliases.get(&name).into_iter().flatten().map(|&alias| (alias, through_macro, 0));
+            for (user, from, calls) in functions.map(|function| (function, from, 1)).chain(same) {
                 let is_given =
                     mpi::procedure_in_any_case(&user).is_some() || self.config.functions.contains_key(&user);
                 if !is_given && reach.entry(user).or_default().add(from, calls) && queued.insert(user) {

@@ -3,7 +3,7 @@
 use super::includes::distance;
 use super::{ItemRef, Project};
 use crate::ir::{FileId, Name};
-use crate::syntax::{Item, ItemKind, Macro, Source};
+use crate::syntax::{Item, Macro, Source};
 
 impl Project {
     /// The accepted items that define `name` and are nearest to `from`: in it, else in what it includes, else in
@@ -35,7 +35,7 @@ impl Project {
         let [first, second] = [a, b].map(|id| &self.file(id).source);
         a == b
             || first.language.is_fortran() == second.language.is_fortran()
-                && !(has_main(first) && has_main(second))
+                && !(first.outline.has_main && second.outline.has_main)
     }
 
     /// Orders files by how near they are to `from`.
@@ -70,8 +70,4 @@ impl Project {
         };
         found.into_iter().map(resolve).collect()
     }
-}
-
-fn has_main(source: &Source) -> bool {
-    source.outline.items.iter().any(|item| item.kind == ItemKind::Main)
 }

@@ -40,6 +40,10 @@ impl Reach {
         self.distance(effect).is_some_and(|distance| distance <= calls)
     }
 
+    pub fn only(self, kept: Effect) -> Reach {
+        Reach(EFFECTS.map(|effect| self.distance(effect).filter(|_| effect == kept)))
+    }
+
     /// Whether it starts operations, this near, that it seems to leave to others.
     pub fn opens_within(self, calls: u8) -> bool {
         self.distance(Effect::Starts)

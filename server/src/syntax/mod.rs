@@ -47,6 +47,7 @@ impl Source {
             Language::Fortran | Language::FixedFortran => fortran::outline(&text, language),
         };
         outline.assign_keys(&text, language.is_fortran());
+        outline.has_main = outline.items.iter().any(|item| item.kind == ItemKind::Main);
         Source { id, language, text, outline }
     }
 

@@ -16,6 +16,7 @@ pub struct Outline {
     pub includes: Vec<String>,
     /// The name in every call of an MPI procedure, outside comments, strings and `#if 0`.
     pub mpi_calls: Vec<Range<usize>>,
+    pub has_main: bool,
     by_key: FxHashMap<u32, usize>,
 }
 

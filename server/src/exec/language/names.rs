@@ -25,6 +25,8 @@ pub struct Names<'p> {
     pub declared: FxHashMap<Region, Ty>,
     /// What calls that were not followed have returned.
     pub results: FxHashSet<Region>,
+    /// The globals that some path has given a value.
+    pub globals_in_use: Vec<(Region, Name)>,
     pub constants: FxHashSet<Region>,
     /// The elements of classes that overload `[]`.
     pub blurred: FxHashSet<Region>,
@@ -42,6 +44,16 @@ pub struct Names<'p> {
     mentions: FxHashMap<(Name, Name), bool>,
     /// How many declarations are being evaluated, one for another.
     pub depth: usize,
+}
+
+impl Names<'_> {
+    pub fn note_use(&mut self, object: Region, root: Root) {
+        if let Root::Global(name, _) = root
+            && let Err(at) = self.globals_in_use.binary_search_by_key(&object, |it| it.0)
+        {
+            self.globals_in_use.insert(at, (object, name));
+        }
+    }
 }
 
 impl<'p> Machine<'p> {

@@ -152,7 +152,7 @@ impl<'p> Machine<'p> {
         }
         self.state.emptied.retain(|(cell, _)| matches!(cell.value, Value::Constant(_)));
         self.names.skipped.insert(name);
-        for (region, variable) in self.regions.globals.clone() {
+        for (region, variable) in self.names.globals_in_use.clone() {
             if !self.names.constants.contains(&region)
                 && self.holds_changeable(region)
                 && self.may_mention(name, variable)
@@ -246,9 +246,10 @@ impl<'p> Machine<'p> {
             self.handed.insert(self.regions.object(region));
         }
         self.let_contents_escape(region);
+        let is_number = matches!(self.object(region).cell(place.address), Some(Value::Number(_)));
         match self.types.get(place.ty) {
             TypeData::Container { .. } => self.scramble(place),
-            TypeData::Record(_) | TypeData::Opaque(_) => self.forget_changeable(region),
+            TypeData::Record(_) | TypeData::Opaque(_) if !is_number => self.forget_changeable(region),
             _ => self.forget(region),
         }
     }

@@ -43,16 +43,19 @@ impl Slice {
         let mut relevant: Vec<_> = (0..seeds.len()).map(|pc| seeds[pc] || is_jump(pc)).collect();
         let guarded = Slice::counting(&relevant, end_of_mpi);
         let mut variables = FxHashSet::default();
+        let mut pending: Vec<_> = function.code.iter().enumerate().rev().collect();
         for _ in 0..ROUNDS {
-            for (pc, instruction) in function.code.iter().enumerate().rev() {
+            pending.retain(|&(pc, instruction)| {
                 relevant[pc] |= match &instruction.op {
                     Op::Branch { .. } => statement(pc).is_some_and(|it| guarded.has_any(pc..it.code.end)),
+                    Op::Leave { .. } | Op::Jump(_) => return false,
                     op => targets(op, function).any(|target| variables.contains(&target)),
                 };
-                for operand in instruction.op.operands().into_iter().filter(|_| relevant[pc]) {
+                for operand in relevant[pc].then(|| instruction.op.operands()).into_iter().flatten() {
                     operand.walk(&mut |part| variables.extend(variable(part)));
                 }
-            }
+                !relevant[pc]
+            });
         }
         Slice::counting(&relevant, end_of_mpi)
     }

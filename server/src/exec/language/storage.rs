@@ -30,13 +30,17 @@ impl<'p> Machine<'p> {
         region: Region,
         change: impl FnOnce(&mut Object<'p>, &Regions) -> T,
     ) -> T {
-        let (object, names) = (self.regions.object(region), &self.names);
-        let untouched = || names.initial_objects.get(&object).unwrap_or(&names.empty_object).clone();
+        let (object, names) = (self.regions.object(region), &mut self.names);
+        let untouched = || {
+            names.note_use(object, self.regions.root(object));
+            names.initial_objects.get(&object).unwrap_or(&names.empty_object).clone()
+        };
         change(Rc::make_mut(self.state.memory.entry(object).or_insert_with(untouched)), &self.regions)
     }
 
     pub(super) fn create(&mut self, root: Root, ty: Ty, fill: Fill<'p>) -> Place {
         let region = self.regions.of_root(root);
+        self.names.note_use(region, root);
         let object = Object { fills: [(region, fill)].into(), ty: Some(ty), ..Object::default() };
         self.state.memory.insert(region, Rc::new(object));
         Place::start_of(region, ty)

@@ -30,33 +30,24 @@ enum Path {
 }
 
 #[derive(Default)]
-pub struct Regions {
-    paths: Interner<Path>,
-    pub globals: Vec<(Region, Name)>,
-}
+pub struct Regions(Interner<Path>);
 
 impl Regions {
     pub fn of_root(&mut self, root: Root) -> Region {
-        let region = Region(self.paths.intern(Path::Root(root)));
-        if let Root::Global(name, _) = root
-            && self.globals.last().is_none_or(|last| last.0 < region)
-        {
-            self.globals.push((region, name));
-        }
-        region
+        Region(self.0.intern(Path::Root(root)))
     }
 
     pub fn field(&mut self, parent: Address, name: Name) -> Region {
-        Region(self.paths.intern(Path::Field { root: self.object(parent.region), parent, name }))
+        Region(self.0.intern(Path::Field { root: self.object(parent.region), parent, name }))
     }
 
     /// The whole object that a region is part of.
     pub fn object(&self, region: Region) -> Region {
-        if let Path::Field { root, .. } = self.paths.get(region.0) { *root } else { region }
+        if let Path::Field { root, .. } = self.0.get(region.0) { *root } else { region }
     }
 
     pub fn root(&self, region: Region) -> Root {
-        match *self.paths.get(region.0) {
+        match *self.0.get(region.0) {
             Path::Root(root) => root,
             Path::Field { root, .. } => self.root(root),
         }
@@ -64,7 +55,7 @@ impl Regions {
 
     /// For a field, where its record is and what it is called.
     pub fn parent(&self, region: Region) -> Option<(Address, Name)> {
-        if let Path::Field { parent, name, .. } = self.paths.get(region.0) {
+        if let Path::Field { parent, name, .. } = self.0.get(region.0) {
             Some((*parent, *name))
         } else {
             None

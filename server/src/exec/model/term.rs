@@ -1,6 +1,9 @@
 //! Integers as linear terms over symbols. Equal computations give equal terms.
 
-use rustc_hash::FxHashMap;
+use std::hash::BuildHasher;
+
+use hashbrown::HashTable;
+use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
 use super::{Address, Interner, Region, ResourceId};
@@ -72,7 +75,8 @@ struct SymbolData {
 
 pub struct Terms {
     symbols: Vec<SymbolData>,
-    by_origin: FxHashMap<Origin, Symbol>,
+    /// With the hash of its origin, which is too large to keep twice.
+    by_origin: HashTable<(u64, Symbol)>,
     sums: Interner<Parts>,
 }
 
@@ -103,7 +107,7 @@ impl Default for Terms {
     fn default() -> Terms {
         let mut sums = Interner::default();
         sums.intern(Parts::new());
-        Terms { symbols: Vec::new(), by_origin: FxHashMap::default(), sums }
+        Terms { symbols: Vec::new(), by_origin: HashTable::new(), sums }
     }
 }
 
@@ -113,7 +117,9 @@ impl Terms {
         let symbol = if origin == Origin::Fresh {
             next
         } else {
-            *self.by_origin.entry(origin.clone()).or_insert(next)
+            let hash = FxBuildHasher.hash_one(&origin);
+            let is_it = |it: &(u64, Symbol)| it.0 == hash && self.symbols[it.1.0 as usize].origin == origin;
+            self.by_origin.entry(hash, is_it, |it| it.0).or_insert((hash, next)).get().1
         };
         if symbol == next {
             self.symbols.push(SymbolData {

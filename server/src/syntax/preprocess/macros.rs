@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Dialect, Token, split_commas, tokenize};
 use crate::ir::{Name, Span};
-use crate::mpi::{self, HandleKind};
+use crate::mpi::{self, Family, HandleKind};
 use crate::syntax::{Context, Macro, Source};
 
 /// How many macros deep to look for an MPI name.
@@ -73,10 +73,17 @@ impl<'a> Macros<'a> {
         if candidates.is_empty() || is_mpi_name(name) {
             return None;
         }
-        let leads_to_mpi = |(_, found): &(&Source, &Macro)| self.leads_to_mpi(found, MAX_ALIAS_DEPTH);
-        let is_for_mpi = candidates.iter().any(leads_to_mpi);
+        let leads_to_mpi = |(source, found): &(&Source, &Macro)| {
+            // Code for debugging comes to an abort or a communicator through other macros, and is no more MPI for it.
+            let is_call = |name: &str| mpi::procedure(name).is_some_and(|it| it.family != Family::Abort);
+            let is_wanted = if parse(source, found).is_value() { is_mpi_name } else { is_call };
+            found.mentions.iter().any(|name| is_mpi_name(name))
+                || self.leads_to(is_wanted, found, MAX_ALIAS_DEPTH)
+        };
+        let for_mpi: Vec<_> = candidates.iter().copied().filter(leads_to_mpi).collect();
+        let is_for_mpi = !for_mpi.is_empty();
         if is_for_mpi {
-            candidates.retain(leads_to_mpi);
+            candidates = for_mpi;
         }
         let mut definitions: Vec<_> = candidates.iter().map(|(source, found)| parse(source, found)).collect();
         // The last is usually under `#else`, where a build without options ends up.
@@ -110,10 +117,11 @@ impl<'a> Macros<'a> {
         !memmem::find_iter(since.as_bytes(), "undef").any(|at| undefined(at) == Some(&own.name))
     }
 
-    fn leads_to_mpi(&self, found: &Macro, depth: usize) -> bool {
+    fn leads_to(&self, is_wanted: fn(&str) -> bool, found: &Macro, depth: usize) -> bool {
         found.mentions.iter().any(|&name| {
             let inner = || self.context.macros(name);
-            is_mpi_name(&name) || depth > 1 && inner().iter().any(|(_, it)| self.leads_to_mpi(it, depth - 1))
+            is_wanted(&name)
+                || depth > 1 && inner().iter().any(|(_, it)| self.leads_to(is_wanted, it, depth - 1))
         })
     }
 }

@@ -16,16 +16,18 @@ pub struct Calls<'a> {
 
 impl<'a> Calls<'a> {
     pub fn new(file: &str) -> Self {
-        Calls { uses_cxx_bindings: file.contains("MPI::"), seen: FxHashSet::default() }
+        Calls {
+            uses_cxx_bindings: memchr::memmem::find(file.as_bytes(), b"MPI::").is_some(),
+            seen: FxHashSet::default(),
+        }
     }
 
     pub fn find_mpi(&self, tokens: &[Token], found: &mut Vec<Range<usize>>) {
-        let is_renamed = |at: usize| {
-            text_at(tokens, at + 1) == "("
-                && mpi::renamed_procedure(tokens[at].text).is_some()
-                && !is_declared(tokens, at)
-        };
-        let calls = (0..tokens.len()).filter(|&at| self.procedure(tokens, at).is_some() || is_renamed(at));
+        let is_renamed =
+            |at: usize| mpi::renamed_procedure(tokens[at].text).is_some() && !is_declared(tokens, at);
+        let calls = (0..tokens.len())
+            .filter(|&at| text_at(tokens, at + 1) == "(")
+            .filter(|&at| self.procedure(tokens, at).is_some() || is_renamed(at));
         found.extend(calls.map(|at| tokens[at].span.start as usize..tokens[at].span.end as usize));
     }
 
