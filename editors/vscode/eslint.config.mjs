@@ -7,6 +7,7 @@ export default defineConfig(
   { ignores: ["dist"] },
   js.configs.recommended,
   { languageOptions: { globals: globals.node } },
+  { files: ["test/neighbour/*.js"], languageOptions: { sourceType: "commonjs" } },
   { files: ["media/*.js"], languageOptions: { globals: { ...globals.browser, acquireVsCodeApi: "readonly" } } },
   {
     files: ["src/**/*.ts"],

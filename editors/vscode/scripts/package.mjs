@@ -23,6 +23,9 @@ await build({
   external: ["vscode"],
 });
 fs.copyFileSync(binary, path.join("dist", name));
+// The client library looks for this beside its own code, to end a server that hangs.
+fs.copyFileSync("node_modules/vscode-languageclient/lib/node/terminateProcess.sh", "dist/terminateProcess.sh");
+fs.chmodSync("dist/terminateProcess.sh", 0o755);
 for (const licence of ["LICENSE-MIT", "LICENSE-APACHE"]) {
   fs.copyFileSync(path.join(repository, licence), path.join("dist", licence));
 }

@@ -1,7 +1,9 @@
 import * as vscode from "vscode";
-import { LanguageClient } from "vscode-languageclient/node";
-import { selector, watchedGlobs } from "./files";
-import { findProgram, pathSetting } from "./program";
+import { LanguageClient, State } from "vscode-languageclient/node";
+import { describe, report } from "./failure";
+import { selector } from "./files";
+import { findProgram } from "./program";
+import type { Health, Status } from "./status";
 
 export const timelineCommand = "mpi-lsp.showTimeline";
 
@@ -10,20 +12,24 @@ export class Server {
   /** Whether a start was asked for, even if it failed. */
   isWanted = false;
   private client: LanguageClient | undefined;
-  private watchers: vscode.FileSystemWatcher[] = [];
   // A client cannot be stopped while it starts, so starts and stops take turns.
   private turn = Promise.resolve();
 
   constructor(
     private readonly extensionPath: string,
     private readonly log: vscode.OutputChannel,
+    private readonly watcher: vscode.FileSystemWatcher,
+    private readonly status: Status,
   ) {}
 
   restart(): Promise<void> {
     this.isWanted = true;
     this.turn = this.stop()
       .then(() => this.connect())
-      .catch((error: unknown) => void this.reportFailedStart(error));
+      .catch((error: unknown) => {
+        this.status.set({ state: "stopped", why: describe(error) });
+        void report(this.log, "mpi-lsp could not start.", error);
+      });
     return this.turn;
   }
 
@@ -46,28 +52,31 @@ export class Server {
   private async connect(): Promise<void> {
     const command = findProgram(this.extensionPath);
     this.log.appendLine(`Starting ${command}`);
-    this.watchers = watchedGlobs.map((glob) => vscode.workspace.createFileSystemWatcher(glob));
-    this.client = new LanguageClient(
+    const client = new LanguageClient(
       "mpi-lsp",
       { command },
       {
         documentSelector: selector,
         outputChannel: this.log,
-        synchronize: { fileEvents: this.watchers },
+        synchronize: { fileEvents: this.watcher },
         initializationOptions: settings,
       },
     );
-    this.client.registerFeature({
+    client.registerFeature({
       fillClientCapabilities: (capabilities) => (capabilities.experimental = { commands: [timelineCommand] }),
       getState: () => ({ kind: "static" }),
       initialize: () => undefined,
       clear: () => undefined,
     });
-    await this.client.start();
+    client.onDidChangeState(() => {
+      // A client that is being replaced has nothing more to say.
+      if (client === this.client) this.status.set(healthOf(client));
+    });
+    this.client = client;
+    await client.start();
   }
 
   private async disconnect(): Promise<void> {
-    for (const watcher of this.watchers.splice(0)) watcher.dispose();
     const client = this.client;
     this.client = undefined;
     try {
@@ -77,20 +86,19 @@ export class Server {
       this.log.appendLine(`The server did not stop cleanly: ${describe(error)}`);
     }
   }
+}
 
-  private async reportFailedStart(error: unknown): Promise<void> {
-    const message = `mpi-lsp could not start. ${describe(error)}`;
-    this.log.appendLine(message);
-    const choice = await vscode.window.showErrorMessage(message, "Open Settings", "Show Log");
-    if (choice === "Open Settings") await vscode.commands.executeCommand("workbench.action.openSettings", pathSetting);
-    if (choice === "Show Log") this.log.show();
+function healthOf(client: LanguageClient): Health {
+  switch (client.state) {
+    case State.Starting:
+      return { state: "starting" };
+    case State.Running:
+      return { state: "running", version: client.initializeResult?.serverInfo?.version ?? "" };
+    case State.Stopped:
+      return { state: "stopped", why: "The log may say why it ended." };
   }
 }
 
 function settings(): unknown {
   return vscode.workspace.getConfiguration().get("mpi-lsp");
-}
-
-export function describe(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
 }

@@ -1,7 +1,8 @@
 import { randomUUID } from "node:crypto";
 import * as vscode from "vscode";
 import type { Location, Position } from "vscode-languageclient/node";
-import { describe, type Server } from "./server";
+import { describe } from "./failure";
+import type { Server } from "./server";
 
 /** The parameters and the result of `mpi-lsp/timeline`, which docs/timeline.md describes. */
 export interface Target {

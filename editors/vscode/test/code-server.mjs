@@ -8,7 +8,7 @@ import readline from "node:readline";
 import { chromium } from "playwright-core";
 import { Editor } from "./editor.mjs";
 
-const vsix = path.resolve(import.meta.dirname, "../mpi-lsp.vsix");
+const vsix = process.env.VSIX ?? path.resolve(import.meta.dirname, "../mpi-lsp.vsix");
 
 const quietSettings = {
   "chat.disableAIFeatures": true,
@@ -34,8 +34,8 @@ export function example(name) {
   return fs.readFileSync(path.resolve(import.meta.dirname, "../../../examples", name), "utf8");
 }
 
-/** Opens a new folder holding `files` and passes `use` an editor on it. */
-export async function withVSCode({ files, settings = {}, trusted = true }, use) {
+/** Opens a new folder holding `files` and passes `use` an editor on it. `neighbours` are other .vsix files. */
+export async function withVSCode({ files, settings = {}, trusted = true, neighbours = [] }, use) {
   const home = fs.mkdtempSync(path.join(os.tmpdir(), "mpi-lsp-vscode-"));
   const folder = path.join(home, "project");
   writeFiles(folder, files);
@@ -43,7 +43,7 @@ export async function withVSCode({ files, settings = {}, trusted = true }, use) 
 
   let server, browser;
   try {
-    server = startCodeServer(home, trusted);
+    server = startCodeServer(home, trusted, [vsix, ...neighbours]);
     const url = await addressOf(server);
     browser = await launchChromium();
     // Tall enough for a whole test program, since only visible lines can be read.
@@ -69,15 +69,17 @@ export function writeFiles(folder, files) {
   }
 }
 
-function startCodeServer(home, trusted) {
+function startCodeServer(home, trusted, extensions) {
   const env = { ...process.env, XDG_CONFIG_HOME: home, XDG_DATA_HOME: home, EXTENSIONS_GALLERY: "{}" };
   // Inside a VS Code terminal, this would hand our commands to the developer's own window.
   delete env.VSCODE_IPC_HOOK_CLI;
   const folders = ["--user-data-dir", path.join(home, "data"), "--extensions-dir", path.join(home, "extensions")];
-  // The conda-forge launcher splits arguments at spaces, which the checkout's path may have.
-  const copy = path.join(home, "mpi-lsp.vsix");
-  fs.copyFileSync(vsix, copy);
-  execFileSync("code-server", [...folders, "--install-extension", copy], { env });
+  for (const extension of extensions) {
+    // The conda-forge launcher splits arguments at spaces, which the checkout's path may have.
+    const copy = path.join(home, path.basename(extension));
+    fs.copyFileSync(extension, copy);
+    execFileSync("code-server", [...folders, "--install-extension", copy], { env });
+  }
 
   const disabled = ["telemetry", "update-check", "getting-started-override", "proxy"];
   if (trusted) disabled.push("workspace-trust");

@@ -6,15 +6,19 @@ export class Editor {
 
   async open(name) {
     await this.page.locator(".explorer-folders-view").getByText(name, { exact: true }).dblclick();
+    // Left where it clicked, the pointer would raise hovers of its own.
+    await this.page.mouse.move(0, 0);
     await this.page.locator(`.monaco-editor[data-uri$="/${name}"] .view-line`).first().waitFor();
   }
 
   async run(command) {
-    await this.page.keyboard.press("F1");
-    await this.page.locator(".quick-input-box input").fill(`>${command}`);
-    await this.page.locator(".quick-input-list").getByText(command, { exact: true }).first().click();
-    // Left where it clicked, the pointer would raise hovers of its own.
-    await this.page.mouse.move(0, 0);
+    await this.withPopup(async (patience) => {
+      await this.page.keyboard.press("F1");
+      await this.page.locator(".quick-input-box input").fill(`>${command}`, patience);
+      await this.page.locator(".quick-input-list .focused").getByText(command, { exact: true }).waitFor(patience);
+    });
+    // The list is drawn again as results arrive, which could lose a click.
+    await this.page.keyboard.press("Enter");
   }
 
   /** Waits until `text` shows inside an element that `selector` matches, and returns all of that element's text. */
@@ -25,6 +29,16 @@ export class Editor {
 
   async waitUntilGone(selector, text) {
     await this.page.locator(selector).filter({ hasText: text }).waitFor({ state: "detached" });
+  }
+
+  /** Waits until the status item's label matches. */
+  async seeStatus(label) {
+    await this.page.locator(".statusbar").getByLabel(label).first().waitFor();
+  }
+
+  /** Waits until the status bar counts exactly these problems. */
+  async seeProblems(errors, warnings) {
+    await this.see('[id="status.problems"]', new RegExp(`^\\s*${errors}\\s+${warnings}\\s*$`));
   }
 
   webview() {
