@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import { MissingProgram, pathSetting } from "./program";
+import { pathSetting, UnusableProgram } from "./program";
 
 export function describe(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
@@ -9,7 +9,7 @@ export function describe(error: unknown): string {
 export async function report(log: vscode.OutputChannel, what: string, error: unknown): Promise<void> {
   const message = `${what} ${describe(error)}`;
   log.appendLine(message);
-  const buttons = error instanceof MissingProgram ? ["Open Settings", "Show Log"] : ["Show Log"];
+  const buttons = error instanceof UnusableProgram ? ["Open Settings", "Show Log"] : ["Show Log"];
   const choice = await vscode.window.showErrorMessage(message, ...buttons);
   if (choice === "Open Settings") await vscode.commands.executeCommand("workbench.action.openSettings", pathSetting);
   if (choice === "Show Log") log.show();

@@ -1,3 +1,4 @@
+import { execFile } from "node:child_process";
 import * as fs from "node:fs";
 import * as os from "node:os";
 import * as path from "node:path";
@@ -5,24 +6,38 @@ import * as vscode from "vscode";
 
 export const pathSetting = "mpi-lsp.server.path";
 
-export class MissingProgram extends Error {}
+export class UnusableProgram extends Error {}
 
 /** Returns the server program to run, or throws an error that says how to provide one. */
-export function findProgram(extensionPath: string): string {
+export async function findProgram(extensionPath: string): Promise<string> {
   // In Restricted Mode VS Code leaves out the folder's value, as the manifest asks.
   const configured = vscode.workspace.getConfiguration().get<string>(pathSetting);
-  if (!configured) {
-    const bundled = path.join(extensionPath, "dist", process.platform === "win32" ? "mpi-lsp.exe" : "mpi-lsp");
-    if (isProgram(bundled)) return bundled;
-    throw new MissingProgram(`There is no program at ${bundled}. Reinstall the extension, or set ${pathSetting}.`);
-  }
+  const bundled = path.join(extensionPath, "dist", process.platform === "win32" ? "mpi-lsp.exe" : "mpi-lsp");
+  const program = configured ? expandHome(configured) : bundled;
+  const fault = await faultOf(program);
+  if (!fault) return program;
+  const advice = configured
+    ? `Correct ${pathSetting}, or clear it to run the server inside the extension.`
+    : `Reinstall the extension, or set ${pathSetting}.`;
+  throw new UnusableProgram(`${fault}. ${advice}`);
+}
 
-  const program = configured.startsWith("~/") ? path.join(os.homedir(), configured.slice(2)) : configured;
-  const advice = `Correct ${pathSetting}, or clear it to run the server inside the extension.`;
+function expandHome(file: string): string {
+  return file.startsWith("~/") ? path.join(os.homedir(), file.slice(2)) : file;
+}
+
+async function faultOf(program: string): Promise<string | undefined> {
   // A relative path would run whatever the open folder holds there, trusted or not.
-  if (!path.isAbsolute(program)) throw new MissingProgram(`${program} is not an absolute path. ${advice}`);
-  if (!isProgram(program)) throw new MissingProgram(`There is no program at ${program}. ${advice}`);
-  return program;
+  if (!path.isAbsolute(program)) return `${program} is not an absolute path`;
+  if (!isProgram(program)) return `There is no program at ${program}`;
+  // The client library would report a program that needs a newer glibc only as a broken stream.
+  return new Promise((resolve) => {
+    execFile(program, ["--version"], { timeout: 5000, windowsHide: true }, (error, output, errors) => {
+      // One that is only slow gets its chance.
+      if (output.includes("mpi-lsp") || error?.killed) resolve(undefined);
+      else resolve(`${program} does not run as mpi-lsp${errors ? `: ${errors.trim()}` : ""}`);
+    });
+  });
 }
 
 function isProgram(file: string): boolean {

@@ -50,7 +50,8 @@ export class Server {
   }
 
   private async connect(): Promise<void> {
-    const command = findProgram(this.extensionPath);
+    this.status.set({ state: "starting" });
+    const command = await findProgram(this.extensionPath);
     this.log.appendLine(`Starting ${command}`);
     const client = new LanguageClient(
       "mpi-lsp",

@@ -67,6 +67,7 @@ export class TimelinePanel {
       { viewColumn: vscode.ViewColumn.Beside, preserveFocus: true },
       { enableScripts: true, localResourceRoots: [this.media] },
     );
+    panel.iconPath = vscode.Uri.joinPath(this.media, "icon.png");
     panel.webview.html = page(panel.webview, this.media);
     panel.webview.onDidReceiveMessage((request: Request) => this.answer(request));
     panel.onDidDispose(() => (this.panel = this.target = undefined));

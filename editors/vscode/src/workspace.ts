@@ -76,7 +76,7 @@ export class WorkspaceFindings {
 
   /** Returns what could not be checked. */
   private async checkFolders(folders: string[], signal: AbortSignal): Promise<string[]> {
-    const program = findProgram(this.extensionPath);
+    const program = await findProgram(this.extensionPath);
     const entries = new Map<string, Entry>();
     const troubles = [];
     for (const folder of folders) {
@@ -105,7 +105,7 @@ export class WorkspaceFindings {
     entry.diagnostics = [];
     if (!fs.existsSync(file)) return;
     try {
-      const { findings, trouble } = await check(findProgram(this.extensionPath), entry.folder, file);
+      const { findings, trouble } = await check(await findProgram(this.extensionPath), entry.folder, file);
       if (trouble) this.log.appendLine(trouble);
       entry.diagnostics = findings.get(file) ?? [];
       this.show(file);

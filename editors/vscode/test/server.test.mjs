@@ -31,6 +31,11 @@ test("a wrong server path is explained, and correcting it starts the server", ()
     writeFiles(folder, folderChooses("bin/mpi-lsp"));
     await editor.see(".notification-toast", "bin/mpi-lsp is not an absolute path");
 
+    const foreign = path.join(folder, "foreign");
+    fs.writeFileSync(foreign, "#!/bin/sh\necho GLIBC_2.34 not found >&2\nexit 1\n", { mode: 0o755 });
+    writeFiles(folder, folderChooses(foreign));
+    await editor.see(".notification-toast", "does not run as mpi-lsp: GLIBC_2.34 not found");
+
     writeFiles(folder, folderChooses(""));
     await editor.waitForWarning();
     await editor.seeStatus(/mpi-lsp \d\S+ is running/);
@@ -38,8 +43,9 @@ test("a wrong server path is explained, and correcting it starts the server", ()
 
 // Records each server's process id in the project, and then becomes the server inside the extension.
 const recorder = `#!/bin/sh
-echo $$ >> pids
-exec ../extensions/mpi-lsp.mpi-lsp-*/dist/mpi-lsp
+cd "$(dirname "$0")"
+[ "$1" = --version ] || echo $$ >> pids
+exec ../extensions/mpi-lsp.mpi-lsp-*/dist/mpi-lsp "$@"
 `;
 
 test("a hung server is replaced by one that reports again, and follows files that change on disk", () => {
