@@ -88,6 +88,15 @@ function editor.wait_for_hints(expected)
   end)
 end
 
+--- Returns the report of :checkhealth.
+function editor.health()
+  vim.cmd.checkhealth('mpi_lsp')
+  editor.wait_for_text('The log is')
+  local report = editor.text()
+  vim.cmd.bwipeout()
+  return report
+end
+
 function editor.stop_servers()
   for _, client in ipairs(vim.lsp.get_clients()) do
     client:stop()

@@ -1,3 +1,3 @@
--- The configuration that docs/editors.md gives.
-vim.opt.runtimepath:append(vim.fn.fnamemodify('editors/neovim', ':p'))
-vim.lsp.enable('mpi_lsp')
+-- Runs the configuration that docs/editors.md gives, word for word.
+local page = table.concat(vim.fn.readfile('docs/editors.md'), '\n')
+assert(loadstring(page:match('```lua\n(vim%.pack%.add.-)```')))()

@@ -84,6 +84,25 @@ test('the timeline of a deadlock follows the chosen ranks, jumps and edits', fun
   editor.wait_for_text('Every rank finishes', timeline)
 end)
 
+test('the help opens, and its tags are up to date', function()
+  local folder = vim.fn.tempname()
+  vim.fn.mkdir(folder)
+  vim.fn.writefile(vim.fn.readfile('editors/neovim/doc/mpi-lsp.txt'), folder .. '/mpi-lsp.txt')
+  vim.cmd.helptags(folder)
+  local is_current = vim.deep_equal(vim.fn.readfile(folder .. '/tags'), vim.fn.readfile('editors/neovim/doc/tags'))
+  assert(is_current, 'run :helptags editors/neovim/doc')
+  vim.cmd.help(':MpiTimeline')
+  assert_match(vim.api.nvim_buf_get_name(0), '/pack/.*/mpi%-lsp%.txt$')
+end)
+
+test('the health check finds the server, and explains a missing or wrong one', function()
+  assert_match(editor.health(), 'OK mpi%-lsp %d.*OK A server is running')
+  vim.lsp.config('mpi_lsp', { cmd = { '/missing/mpi-lsp' } })
+  assert_match(editor.health(), 'ERROR There is no program called /missing/mpi%-lsp.*mpi%-lsp%-setup')
+  vim.lsp.config('mpi_lsp', { cmd = { 'false' } })
+  assert_match(editor.health(), 'ERROR %S+ does not run as mpi%-lsp')
+end)
+
 test('the server exits when asked', editor.stop_servers)
 
 vim.cmd.cquit({ count = math.min(failures, 1), bang = true })
