@@ -50,20 +50,32 @@ impl Client {
     }
 
     pub fn request(&mut self, method: &str, params: Value) -> Value {
-        self.next_id += 1;
-        let id = self.next_id;
-        self.send(&json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params}));
-        let response = self.receive(|message| message["id"] == id && message.get("method").is_none());
+        let id = self.send_request(method, params);
+        let response = self.response(id);
         assert_eq!(response["error"], Value::Null);
         response["result"].clone()
     }
 
+    pub fn send_request(&mut self, method: &str, params: Value) -> u64 {
+        self.next_id += 1;
+        self.send(&json!({"jsonrpc": "2.0", "id": self.next_id, "method": method, "params": params}));
+        self.next_id
+    }
+
+    pub fn response(&mut self, id: u64) -> Value {
+        self.receive(|message| message["id"] == id && message.get("method").is_none())
+    }
+
     pub fn receive(&mut self, is_wanted: impl Fn(&Value) -> bool) -> Value {
+        self.try_receive(is_wanted).expect("the server answers")
+    }
+
+    pub fn try_receive(&mut self, is_wanted: impl Fn(&Value) -> bool) -> Option<Value> {
         loop {
             if let Some(at) = self.backlog.iter().position(&is_wanted) {
-                return self.backlog.remove(at);
+                return Some(self.backlog.remove(at));
             }
-            let message = self.messages.recv_timeout(Duration::from_secs(60)).expect("the server answers");
+            let message = self.messages.recv_timeout(Duration::from_secs(20)).ok()?;
             if message.get("id").is_some() && message.get("method").is_some() {
                 self.send(&json!({"jsonrpc": "2.0", "id": message["id"], "result": null}));
             }

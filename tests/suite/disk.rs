@@ -1,6 +1,7 @@
 //! What is taken for the project, and how the server keeps up with its files.
 
 use std::fs;
+use std::process::Command;
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -51,6 +52,43 @@ fn saving_picks_up_new_changed_and_deleted_files() {
     for (text, count) in [(Some(POST), 1), (Some("void post() {}"), 0), (Some(POST), 1), (None, 0)] {
         editor.change_disk("post.c", text);
         editor.await_findings(count);
+    }
+}
+
+#[test]
+fn a_checkout_that_renames_a_file_and_makes_another_binary_is_followed() {
+    let mut editor = Editor::open(&in_c("post(&r);"));
+    let git = |editor: &mut Editor, commands: &str| {
+        let script =
+            format!("git() {{ command git -c user.name=test -c user.email=test \"$@\" -q; }}; {commands}");
+        let status = Command::new("sh").args(["-ec", &script]).current_dir(editor.folder.path()).status();
+        assert!(status.unwrap().success());
+        editor.client.notify("workspace/didChangeWatchedFiles", json!({"changes": []}));
+    };
+    fs::write(editor.folder.path().join("post.c"), POST).unwrap();
+    git(&mut editor, "git init -b posting; command git add .; git commit -m posting");
+    editor.await_findings(1);
+    git(&mut editor, "git checkout -b binary; printf '\\0' > post.c; git commit -am binary");
+    editor.await_findings(0);
+    git(&mut editor, "git checkout posting; mv post.c renamed.c; rm a.c");
+    editor.await_findings(1);
+}
+
+#[test]
+fn a_home_folder_is_no_project_even_with_a_repository_in_it() {
+    let user = in_c("post(&r);");
+    let home =
+        folder_with(&[(".git/HEAD", ""), ("one/a.c", &user), ("one/post.c", POST), ("two/a.c", &user)]);
+    let mut command = Command::new(env!("CARGO_BIN_EXE_mpi-lsp"));
+    let parameters =
+        json!({"rootUri": uri(home.path()), "capabilities": {"window": {"workDoneProgress": true}}});
+    let mut client = Client::spawn(command.env("HOME", home.path()), parameters);
+    for (name, has_fault) in [("one/a.c", true), ("two/a.c", false)] {
+        let document = uri(&home.path().join(name));
+        client.open(&document, &user);
+        client.receive(|message| message["params"]["value"]["kind"] == "end");
+        client.change(&document, 2, json!([]));
+        assert_eq!(client.diagnostics(&document, 2).len(), usize::from(has_fault));
     }
 }
 
@@ -133,4 +171,14 @@ fn cycles_and_binary_files_cost_nothing_else() {
     assert!(errors.contains("data.f: a binary file") && errors.contains("self.c"), "{errors}");
     assert!(errors.contains("old.c: its lines end in carriage returns"), "{errors}");
     assert_eq!((status, again), (2, output));
+}
+
+#[test]
+fn a_file_shows_the_deadlock_that_its_program_has_in_it() {
+    let main = "int main() { int rank; MPI_Init(0, 0); MPI_Comm_rank(MPI_COMM_WORLD, &rank); if (rank < 2) get(1 - rank); MPI_Finalize(); }";
+    let get =
+        "void get(int peer) { int n; MPI_Recv(&n, 1, MPI_INT, peer, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE); }";
+    let folder = folder_with(&[("main.c", main), ("get.c", get)]);
+    let (status, output, _) = run(folder.path(), &["check", "get.c"]);
+    assert!(status == 1 && output.contains("ranks-deadlock"), "{output}");
 }

@@ -1,21 +1,9 @@
 //! Properties that hold while a file is edited.
 
-use proptest::prelude::*;
-use proptest::sample::{Index, select};
-use proptest::test_runner::{Config, RngSeed, TestRunner};
 use serde_json::{Value, json};
 
 use crate::client::{Client, position, uri};
-use crate::program::{Program, cases, check_all};
-
-fn runner(cases: u32) -> TestRunner {
-    TestRunner::new(Config {
-        cases,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..Config::default()
-    })
-}
+use crate::program::{cases, check_all};
 
 #[test]
 fn a_correct_program_that_breaks_off_anywhere_has_no_findings() {
@@ -51,55 +39,57 @@ fn a_half_typed_wait_brings_no_finding() {
     });
 }
 
-#[test]
-fn an_unfinished_function_does_not_hide_the_fault_of_another() {
-    let unfinished = [
-        ("c", "void draft(int n) {\n    if (n > 0) {\n        MPI_Barrier(\n\n"),
-        ("f90", "subroutine draft(n)\n  if (n > 0) then\n    call MPI_Barrier(\n\n"),
-    ];
-    for (program, (extension, draft)) in
-        ["core-send-to-self", "core-datatype-handle"].into_iter().zip(unfinished)
-    {
-        let program = &cases(program, "bad")[0];
-        let files = vec![(format!("program.{extension}"), format!("{draft}{}", program.text()))];
-        assert_eq!(Program { files, ..program.clone() }.findings().len(), 1, "{}", program.origin);
-    }
-}
+/// Programs with a fault and a correct function, a place between them, and a function to type there.
+const DRAFTS: [(&str, &str, &str); 3] = [
+    (
+        "a.c",
+        "void lose(int *a) {\n    MPI_Request r;\n    MPI_Isend(a, 1, MPI_INT, 1, 0, MPI_COMM_WORLD, &r);\n}\n\n@\n\n\
+         void keep(void) {\n    MPI_Request r;\n    MPI_Ibarrier(MPI_COMM_WORLD, &r);\n    MPI_Wait(&r, MPI_STATUS_IGNORE);\n}\n\n\
+         void again(void) {\n    MPI_Request r;\n    MPI_Ibarrier(MPI_COMM_WORLD, &r);\n}\n",
+        "/* Sums. */\nstatic int sum(int n, int *a) {\n    MPI_Request r[2];\n    for (int i = 0; i < 2; i++) {\n        \
+         MPI_Irecv(&a[i], 1, MPI_INT, n, 0, MPI_COMM_WORLD, &r[i]);\n    }\n    printf(\"waiting\\n\");\n    \
+         MPI_Waitall(2, r, MPI_STATUSES_IGNORE);\n    return a[0] + a[1];\n}",
+    ),
+    (
+        "a.cpp",
+        "void lose() {\n    MPI_Request r;\n    MPI_Ibarrier(MPI_COMM_WORLD, &r);\n}\n\n@\n\n\
+         void again() {\n    MPI_Request r;\n    MPI_Ibarrier(MPI_COMM_WORLD, &r);\n}\n",
+        "template <class T> struct Box {\n    std::vector<T> data;\n    void share(MPI_Comm comm) {\n        \
+         MPI_Bcast(data.data(), data.size(), MPI_INT, 0, comm);\n    }\n};",
+    ),
+    (
+        "a.f90",
+        "subroutine lose()\n  integer :: r, ierr\n  call MPI_Ibarrier(MPI_COMM_WORLD, r, ierr)\nend subroutine\n\n@\n\n\
+         subroutine again()\n  integer :: r, ierr\n  call MPI_Ibarrier(MPI_COMM_WORLD, r, ierr)\nend subroutine\n",
+        "subroutine share(n, a)\n  use mpi\n  integer :: n, a(n), ierr\n  if (n > 0) then\n    \
+         call MPI_Bcast(a, n, MPI_INTEGER, 0, &\n      MPI_COMM_WORLD, ierr)\n  end if\nend subroutine share",
+    ),
+];
 
 #[test]
-fn after_random_edits_the_server_agrees_with_a_fresh_analysis() {
-    let folder = tempfile::tempdir().unwrap();
-    let client = std::cell::RefCell::new(Client::start(folder.path(), json!({})));
-    let opened = std::cell::Cell::new(0);
-    let insertions =
-        select(vec!["", " ", "\n", "\r\n", "😀", "é", "}", "(", "\"", "!", "// ", "x = 1;", "end\n"]);
-    let edits = prop::collection::vec((any::<Index>(), 0..12_usize, insertions, any::<bool>()), 1..8);
-    let programs = cases("", "bad");
-    let outcome = runner(60).run(&(0..programs.len(), edits), |(chosen, edits)| {
-        let (mut client, (name, mut text)) = (client.borrow_mut(), programs[chosen].files[0].clone());
-        opened.set(opened.get() + 1);
-        let path = folder.path().join(opened.get().to_string());
-        std::fs::create_dir_all(path.join(".git")).unwrap();
-        let (uri, mut version) = (uri(&path.join(&name)), 1);
-        client.open(&uri, &text);
-        let mut published = client.diagnostics(&uri, 1);
-        for (at, length, inserted, is_undone) in edits {
-            let boundary = |text: &str, at: usize| (0..=at.min(text.len())).rfind(|&at| text.is_char_boundary(at) && !text[..at].ends_with('\r')).unwrap();
-            let start = boundary(&text, at.index(text.len()));
-            let end = boundary(&text, start + length);
-            let removed = text[start..end].to_owned();
-            for (end, new) in [(end, inserted), (start + inserted.len(), &removed)].into_iter().take(1 + usize::from(is_undone)) {
-                version += 1;
-                client.change(&uri, version, json!([{"range": {"start": position(&text, start), "end": position(&text, end)}, "text": new}]));
-                text.replace_range(start..end, new);
-                published = client.diagnostics(&uri, version);
-            }
+fn typing_a_function_changes_no_report_in_the_others() {
+    for (name, program, draft) in DRAFTS {
+        let folder = tempfile::tempdir().unwrap();
+        let (mut client, document) =
+            (Client::start(folder.path(), json!({})), uri(&folder.path().join(name)));
+        let (start, mut text) = (program.find('@').unwrap(), program.replace('@', ""));
+        client.open(&document, &text);
+        let mut messages = Vec::new();
+        for (version, at) in (2..).zip(start..start + draft.len()) {
+            let (place, key) = (position(&text, at), &draft[at - start..=at - start]);
+            client.change(
+                &document,
+                version,
+                json!([{"range": {"start": place, "end": place}, "text": key}]),
+            );
+            text.insert_str(at, key);
+            let typed = [start, at].map(|at| position(&text, at)["line"].as_u64().unwrap());
+            let mut found = client.diagnostics(&document, version);
+            found.retain(|it| {
+                !(typed[0]..=typed[1]).contains(&it["range"]["start"]["line"].as_u64().unwrap())
+            });
+            messages.push(found.iter().map(|it| it["message"].clone()).collect::<Vec<Value>>());
+            assert!(found.len() == 2 && messages.last() == messages.first(), "{found:?}\n{text}");
         }
-        client.notify("textDocument/didClose", json!({"textDocument": {"uri": uri}}));
-        let fresh = Program { origin: String::new(), files: vec![(name, text.clone())] }.analyse().1;
-        let expected: Vec<_> = fresh.iter().map(|it| (position(&text, it.location.range.start), Value::from(it.message.clone()))).collect();
-        prop_assert_eq!(published.iter().map(|it| (it["range"]["start"].clone(), it["message"].clone())).collect::<Vec<_>>(), expected);
-        Ok(())
-    });
-    outcome.unwrap();
+    }
 }

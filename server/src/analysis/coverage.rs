@@ -8,8 +8,9 @@ use super::report::locate;
 use super::{Analysis, Location};
 use crate::exec::model::{MpiCall, Value};
 use crate::ir::{Callee, Definition, FileId, Function, Name, Op, Span};
-use crate::mpi::{self, HandleKind, Procedure, Role};
+use crate::mpi::{self, HandleKind, Role};
 use crate::project::{self, ItemRef, Project};
+use crate::syntax::Source;
 
 /// What became of a call. Where runs differ, the earliest here counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
@@ -53,21 +54,15 @@ impl Coverage {
     }
 }
 
-/// A stretch of a file in which the executor reached a call: the call itself, or the definition of a macro.
-type Visit = (Range<usize>, &'static Procedure, Coverage);
-
 impl Analysis {
     /// Every MPI call in the text of these files, by its name.
     pub fn coverage(&mut self, files: &[FileId]) -> Vec<(Location, Coverage)> {
         let files = self.without_excluded(files);
-        let mut visits: FxHashMap<FileId, Vec<Visit>> = FxHashMap::default();
+        let mut best: FxHashMap<Location, Coverage> = FxHashMap::default();
         for result in self.run_for(&files) {
             for (&(span, name), &coverage) in &result.reached {
-                let Some(procedure) = mpi::procedure(name) else { continue };
-                for Location { file, range } in
-                    locate(&self.project, span).into_iter().chain(macros_at(&self.project, span))
-                {
-                    visits.entry(file).or_default().push((range, procedure, coverage));
+                for call in calls_behind(&self.project, span, name) {
+                    best.entry(call).and_modify(|it| *it = coverage.min(*it)).or_insert(coverage);
                 }
             }
         }
@@ -75,35 +70,34 @@ impl Analysis {
             let calls = &self.project.file(file).source.outline.mpi_calls;
             calls.iter().map(move |range| Location { file, range: range.clone() })
         });
-        let judge = |call: Location| {
-            // The name of an `MPI::` method does not tell its procedure.
-            let named =
-                mpi::procedure_in_any_case(&self.project.file(call.file).source.text[call.range.clone()]);
-            let is_match = |(range, procedure, _): &&Visit| {
-                range.contains(&call.range.start) && named.is_none_or(|named| named == *procedure)
-            };
-            let best =
-                visits.get(&call.file).into_iter().flatten().filter(is_match).map(|visit| visit.2).min();
-            let coverage = best.unwrap_or_else(|| self.why_unreached(&call));
-            (call, coverage)
-        };
-        calls.map(judge).collect()
+        calls
+            .map(|call| (call.clone(), best.get(&call).copied().unwrap_or_else(|| self.why_unreached(&call))))
+            .collect()
     }
 
     /// What became of the MPI call whose name is at `offset`.
     pub fn coverage_at(&mut self, file: FileId, offset: usize) -> Option<Coverage> {
-        let calls = &self.project.file(file).source.outline.mpi_calls;
-        let name = calls.iter().find(|name| (name.start..=name.end).contains(&offset))?.clone();
-        self.coverage(&[file]).into_iter().find(|(call, _)| call.range == name).map(|(_, coverage)| coverage)
+        let outline = &self.project.file(file).source.outline;
+        let range = outline.mpi_calls.iter().find(|name| (name.start..=name.end).contains(&offset))?.clone();
+        let (call, is_in_macro) = (Location { file, range }, outline.is_in_macro(offset));
+        let results = self.run_for(&[file]);
+        let is_here =
+            |span| locate(&self.project, span).is_some_and(|it| it.range.contains(&call.range.start));
+        let near =
+            results.iter().flat_map(|it| &it.reached).filter(|((span, _), _)| is_in_macro || is_here(*span));
+        let own =
+            near.filter(|((span, name), _)| calls_behind(&self.project, *span, name).any(|it| it == call));
+        Some(own.map(|(_, &coverage)| coverage).min().unwrap_or_else(|| self.why_unreached(&call)))
     }
 
     fn why_unreached(&self, call: &Location) -> Coverage {
         let (project, at) = (&self.project, call.range.start);
         let outline = &project.file(call.file).source.outline;
-        if outline.macros.iter().any(|it| it.definition.contains(&at)) {
+        if outline.is_in_macro(at) {
             return Coverage::UnusedMacro;
         }
-        let position = outline.items.iter().rposition(|item| item.is_function() && item.range.contains(&at));
+        let position =
+            outline.around(at).find(|item| item.is_function()).and_then(|item| outline.position(item.key));
         let own = position.map(|position| ItemRef { file: call.file, position });
         let Some(item) = own.or_else(|| self.hosts(call.file).first().copied()) else {
             return Coverage::OutsideFunctions;
@@ -131,6 +125,25 @@ impl Analysis {
         }
         reason
     }
+}
+
+/// The names of the calls of a procedure at `span`, and in the macros that are used there.
+fn calls_behind(project: &Project, span: Span, procedure: &str) -> impl Iterator<Item = Location> {
+    locate(project, span).into_iter().chain(macros_at(project, span)).flat_map(
+        move |Location { file, range }| {
+            let Source { text, outline, .. } = &project.file(file).source;
+            let later = &outline.mpi_calls[outline.mpi_calls.partition_point(|it| it.start < range.start)..];
+            // The name of an `MPI::` method does not tell its procedure.
+            let is_match = move |name: &&Range<usize>| {
+                mpi::procedure_in_any_case(&text[(*name).clone()]).is_none_or(|it| it.name == procedure)
+            };
+            later
+                .iter()
+                .take_while(move |it| it.start < range.end)
+                .filter(is_match)
+                .map(move |it| Location { file, range: it.clone() })
+        },
+    )
 }
 
 /// The definitions of the macros that the text at `span` uses, at any depth.

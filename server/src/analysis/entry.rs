@@ -1,6 +1,7 @@
 //! Runs one function, as any rank and in small worlds, and applies the rules.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 
@@ -14,6 +15,9 @@ use crate::rules::{self, Finding, Run};
 use crate::world;
 
 const STEPS_AS_ANY_RANK: usize = 30_000;
+
+/// Lets a test see the binary survive a fault in the analysis of one function.
+static FAILING: LazyLock<Option<String>> = LazyLock::new(|| std::env::var("MPI_LSP_FAIL_IN").ok());
 
 /// Holds nothing of the IR, so it can outlive an edit elsewhere.
 #[derive(Default)]
@@ -31,7 +35,9 @@ pub struct EntryResult {
 
 pub fn run(project: &Project, item: ItemRef, keeps_notes: bool) -> EntryResult {
     let mut result = EntryResult { used: vec![project.item_id(item)], ..EntryResult::default() };
+    let (name, path) = (project.item(item).names[0], project.file(item.file).path.display());
     let analyse = AssertUnwindSafe(|| {
+        assert!(FAILING.as_deref() != Some(&name), "MPI_LSP_FAIL_IN names this function");
         for definition in project.definitions(item) {
             if let Definition::Function(function) = definition {
                 for &command_line in CommandLine::all_for(function) {
@@ -43,18 +49,9 @@ pub fn run(project: &Project, item: ItemRef, keeps_notes: bool) -> EntryResult {
     let started = std::time::Instant::now();
     if catch_unwind(analyse).is_err() {
         result.cut_short = Some(Coverage::Crashed);
-        tracing::error!(
-            "the analysis of {:?} in {} failed",
-            project.item(item).names,
-            project.file(item.file).path.display()
-        );
+        tracing::error!("the analysis of `{name}` in {path} failed");
     }
-    tracing::debug!(
-        "{:?} for {:?} in {}",
-        started.elapsed(),
-        project.item(item).names,
-        project.file(item.file).path.display()
-    );
+    tracing::debug!("{:?} for `{name}` in {path}", started.elapsed());
     result
 }
 

@@ -6,6 +6,7 @@ mod entry;
 mod notes;
 mod queries;
 mod report;
+mod starts;
 mod suppression;
 mod trace;
 mod verify;
@@ -23,13 +24,10 @@ pub use report::{Diagnostic, Location, Repair, Report, locate};
 pub use suppression::Suppression;
 pub use trace::{Ending, Moment, Step, Trace};
 
-use crate::ir::{FileId, ItemId, Name};
-use crate::mpi;
-use crate::project::{Config, Effect, ItemRef, Project, Reach};
-use crate::syntax::ItemKind;
+use crate::ir::{FileId, ItemId};
+use crate::project::{Config, ItemRef, Project};
 
-/// A function that leaves requests to its callers brings in this many of them, and so on for this many levels.
-const MAX_CALLERS: usize = 12;
+/// A function that leaves requests to its callers brings them in, and so on for this many levels.
 const CALLER_LEVELS: usize = 2;
 
 #[derive(Default)]
@@ -97,6 +95,9 @@ impl Analysis {
     ) -> Vec<Arc<EntryResult>> {
         self.drop_stale_results();
         let mut wanted: Vec<_> = files.iter().flat_map(|&file| self.entries(file)).collect();
+        // What the ranks of a program do together may go wrong in any of its files.
+        let programs = self.ancestors(&wanted).0.into_iter();
+        wanted.extend(programs.filter(|&it| is_wanted(it) && self.entries(it.file).contains(&it)));
         let mut seen = FxHashSet::default();
         wanted.retain(|&item| seen.insert(item));
         let mut results = Vec::new();
@@ -110,54 +111,6 @@ impl Analysis {
             results.extend(batch);
         }
         results
-    }
-
-    /// The functions of a file that call MPI, or a wrapper that starts an operation or has its name, and its hosts.
-    fn entries(&self, file: FileId) -> Vec<ItemRef> {
-        let items = self.project.file(file).source.outline.items.iter().enumerate();
-        let functions =
-            items.filter(|(_, item)| item.is_function()).map(|(position, _)| ItemRef { file, position });
-        // A library's macros for errors abort, and stand in all its functions.
-        let abort = Name::from("MPI_Abort");
-        let calls_mpi = |item| {
-            self.project.reach_of_item(item).within(Effect::Any, 0)
-                || self.project.item(item).calls.contains(&abort)
-        };
-        let has_mpi_calls = functions.clone().any(calls_mpi);
-        let is_wrapper = |name: Name, reach: Reach| {
-            reach.opens_within(1) || reach.has(Effect::Any) && mpi::renamed_procedure(&name).is_some()
-        };
-        let is_entry = |&at: &ItemRef| {
-            let item = self.project.item(at);
-            calls_mpi(at)
-                || has_mpi_calls && item.kind == ItemKind::Main
-                || item.calls.iter().any(|&name| is_wrapper(name, self.project.reach(name)))
-        };
-        functions.filter(is_entry).chain(self.hosts(file)).collect()
-    }
-
-    /// A fragment has MPI calls outside any function, and runs as part of the functions that include it.
-    fn hosts(&self, file: FileId) -> Vec<ItemRef> {
-        let outline = &self.project.file(file).source.outline;
-        let is_loose = |at: usize| {
-            !outline.items.iter().any(|item| item.is_function() && item.range.contains(&at))
-                && !outline.macros.iter().any(|it| it.definition.contains(&at))
-        };
-        if !outline.mpi_calls.iter().any(|call| is_loose(call.start)) {
-            return Vec::new();
-        }
-        self.nearest(self.project.functions_including(file), file)
-    }
-
-    fn nearest_callers(&self, item: ItemRef) -> Vec<ItemRef> {
-        let callers = self.project.item(item).names.iter().flat_map(|&name| self.project.callers(name));
-        self.nearest(callers.collect(), item.file)
-    }
-
-    fn nearest(&self, mut users: Vec<ItemRef>, file: FileId) -> Vec<ItemRef> {
-        users.sort_by_key(|user| (self.project.distance(file, user.file), *user));
-        users.truncate(MAX_CALLERS);
-        users
     }
 
     fn run_all(&mut self, items: &[ItemRef]) -> Vec<Arc<EntryResult>> {

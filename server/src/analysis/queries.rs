@@ -1,18 +1,10 @@
 //! Runs what the editor's questions need: a function, and the programs that lead to it.
 
-use rustc_hash::FxHashSet;
-
 use super::{Analysis, EntryResult, Notes, Trace, entry, trace};
 use crate::exec::CommandLine;
 use crate::ir::{Definition, FileId};
 use crate::project::{Effect, ItemRef};
-use crate::syntax::ItemKind;
 use crate::world::{self, Outcome, Verdict};
-
-/// How many calls away a program is looked for, and how many programs and other callers are then run.
-const ANCESTOR_LEVELS: usize = 8;
-const MAX_PROGRAMS: usize = 2;
-const MAX_OTHER_ANCESTORS: usize = 6;
 
 /// Says which function a trace should show.
 pub enum Subject<'a> {
@@ -41,10 +33,9 @@ impl Analysis {
     pub fn trace(&self, file: FileId, subject: Subject, size: Option<usize>) -> Option<Trace> {
         let project = &self.project;
         let own = if let Subject::Around(offset) = subject { self.function_at(file, offset) } else { None };
-        let mut items = own.map_or_else(|| self.communicating(file).collect(), |own| vec![own]);
-        let ancestors = self.with_ancestors(items.clone());
-        items.extend(ancestors.into_iter().filter(|it| !items.contains(it)).collect::<Vec<_>>());
-        items.sort_by_key(|&item| !self.is_program(item));
+        let mut items =
+            self.with_ancestors(own.map_or_else(|| self.communicating(file).collect(), |own| vec![own]));
+        items.sort_by_key(|&item| (!self.is_program(item), item.file != file));
         let functions = items.iter().flat_map(|&item| project.definitions(item));
         let functions = functions.filter_map(|it| match (it, &subject) {
             (Definition::Function(it), Subject::Named(name)) if !it.name.eq_ignore_ascii_case(name) => None,
@@ -78,26 +69,9 @@ impl Analysis {
         self.communicating(file).filter(|&item| self.project.item(item).range.contains(&offset)).last()
     }
 
-    fn is_program(&self, item: ItemRef) -> bool {
-        self.project.item(item).kind == ItemKind::Main
-    }
-
-    /// The nearest programs that lead to these functions, and the nearest other functions, themselves first.
-    fn with_ancestors(&self, mut found: Vec<ItemRef>) -> Vec<ItemRef> {
-        let mut seen: FxHashSet<_> = found.iter().copied().collect();
-        let mut level = 0..found.len();
-        for _ in 0..ANCESTOR_LEVELS {
-            let callers = found[level.clone()].iter().flat_map(|&item| self.nearest_callers(item));
-            let callers: Vec<_> = callers.filter(|&it| seen.insert(it)).take(super::MAX_CALLERS).collect();
-            level = level.end..level.end + callers.len();
-            found.extend(callers);
-        }
-        let (programs, others): (Vec<_>, Vec<_>) = found.into_iter().partition(|&it| self.is_program(it));
-        programs
-            .into_iter()
-            .take(MAX_PROGRAMS)
-            .chain(others.into_iter().take(1 + MAX_OTHER_ANCESTORS))
-            .collect()
+    fn with_ancestors(&self, items: Vec<ItemRef>) -> Vec<ItemRef> {
+        let (programs, others) = self.ancestors(&items);
+        [programs, items, others].concat()
     }
 }
 

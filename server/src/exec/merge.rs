@@ -7,6 +7,8 @@ use smallvec::SmallVec;
 use super::Machine;
 use super::model::*;
 
+const MAX_MERGED_CELLS: usize = 64;
+
 /// What tells the two paths apart.
 struct Difference {
     /// The test that is 1 on the first path and 0 on the second, if one is enough.
@@ -127,7 +129,17 @@ impl<'p> Machine<'p> {
     ) -> Option<Object<'p>> {
         let mut merged = Object { cells: SmallVec::new(), ..ours.clone() };
         let only_theirs = theirs.cells.iter().filter(|cell| ours.cell(cell.address).is_none());
-        for &Cell { address, .. } in ours.cells.iter().chain(only_theirs) {
+        // Where one path has forgotten a large object, a term for each of its numbers would cost much and say little.
+        let is_large = ours.cells.len().max(theirs.cells.len()) > MAX_MERGED_CELLS && state.task.is_none();
+        for &Cell { address, value } in ours.cells.iter().chain(only_theirs) {
+            let [a, b] = [ours, theirs].map(|object| object.fill(&self.regions, address.region));
+            if is_large
+                && a != b
+                && matches!(value, Value::Number(_))
+                && (ours.cell(address).is_none() || theirs.cell(address).is_none())
+            {
+                continue;
+            }
             let [a, b] = [ours, theirs].map(|object| self.value_in(state.task.as_ref(), object, address));
             merged.cells.push(Cell { address, value: self.merge_values(state, a, b, difference)? });
         }

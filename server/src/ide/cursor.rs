@@ -72,8 +72,7 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn function(&self) -> Option<&'a Range<usize>> {
-        let functions = self.source.outline.items.iter().filter(|item| item.is_function());
-        functions.map(|item| &item.range).rfind(|range| range.contains(&self.word.start))
+        self.source.outline.around(self.word.start).find(|item| item.is_function()).map(|item| &item.range)
     }
 
     fn calls<'n>(&self, notes: &'n Notes) -> impl Iterator<Item = (Range<usize>, Span, &'n CallNote)> {

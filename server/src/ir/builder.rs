@@ -21,7 +21,7 @@ pub struct OpenLoop {
 
 #[derive(Default)]
 struct Scope {
-    names: Vec<(Name, LocalId)>,
+    names: FxHashMap<Name, LocalId>,
     has_locals: bool,
     /// Holds the temporaries of one statement, and no declarations.
     is_temporary: bool,
@@ -127,7 +127,7 @@ impl Builder {
     pub fn add_local(&mut self, name: Name, ty: Type, span: Span) -> LocalId {
         let depth = self.scopes.iter().rposition(|scope| !scope.is_temporary).unwrap_or(0) + 1;
         let local = self.push_local(Local { name, ty, span, depth, static_name: None });
-        self.scopes[depth - 1].names.push((name, local));
+        self.scopes[depth - 1].names.insert(name, local);
         local
     }
 
@@ -149,8 +149,7 @@ impl Builder {
     }
 
     pub fn lookup(&self, name: Name) -> Option<LocalId> {
-        let mut names = self.scopes.iter().rev().flat_map(|scope| scope.names.iter().rev());
-        names.find(|(declared, _)| *declared == name).map(|&(_, local)| local)
+        self.scopes.iter().rev().find_map(|scope| scope.names.get(&name).copied())
     }
 
     pub fn open_scope(&mut self) {

@@ -46,6 +46,7 @@ impl Project {
             file.source.outline.items.iter().map(|item| carried(item).unwrap_or_default()).collect();
         if !has_same_interface(&old, &file.source) {
             self.index.replace(&old, &file.source);
+            file.trees.iter_mut().for_each(|trees| trees.keep_only(&file.source.outline));
             self.outdated.is_everything = true;
             self.forget_derived();
         } else if self.follow_edits(&old).is_none() {
@@ -145,5 +146,7 @@ fn has_same_interface(old: &Source, new: &Source) -> bool {
             parts,
         )
     }
-    !old.text.is_empty() && interface(old) == interface(new)
+    !old.text.is_empty()
+        && old.outline.uses_cxx_bindings == new.outline.uses_cxx_bindings
+        && interface(old) == interface(new)
 }

@@ -6,7 +6,6 @@ use rustc_hash::FxHashMap;
 
 use super::Config;
 
-const MARKERS: [&str; 2] = [Config::FILE_NAME, ".git"];
 /// An unmarked folder with more files and folders than this is taken for a heap of unrelated things.
 const MAX_UNMARKED_ENTRIES: usize = 20_000;
 
@@ -25,7 +24,10 @@ impl Roots {
     /// The nearest marked folder, else as much of `fallback` around the path as is not crowded, else the path's
     /// own folder.
     pub fn find(&mut self, path: &Path, fallback: Option<&Path>) -> Root {
-        let is_marked = |folder: &&Path| MARKERS.iter().any(|marker| folder.join(marker).exists());
+        // People keep their settings in a repository that spans their home folder.
+        let is_marked = |folder: &&Path| {
+            folder.join(Config::FILE_NAME).exists() || folder.join(".git").exists() && !holds_home(folder)
+        };
         let own = if path.is_dir() { path } else { path.parent().unwrap_or(path) };
         let limit = fallback.filter(|folder| own.starts_with(folder)).unwrap_or(own);
         let found = own.ancestors().find(is_marked).or_else(|| {
@@ -38,8 +40,11 @@ impl Roots {
 
     fn is_crowded(&mut self, folder: &Path) -> bool {
         *self.0.entry(folder.to_owned()).or_insert_with(|| {
-            std::env::home_dir().is_some_and(|home| home.starts_with(folder))
-                || ignore::Walk::new(folder).nth(MAX_UNMARKED_ENTRIES).is_some()
+            holds_home(folder) || ignore::Walk::new(folder).nth(MAX_UNMARKED_ENTRIES).is_some()
         })
     }
+}
+
+fn holds_home(folder: &Path) -> bool {
+    std::env::home_dir().is_some_and(|home| home.starts_with(folder))
 }

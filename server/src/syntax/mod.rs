@@ -46,8 +46,7 @@ impl Source {
             Language::C | Language::Cpp => c::outline(&text),
             Language::Fortran | Language::FixedFortran => fortran::outline(&text, language),
         };
-        outline.assign_keys(&text, language.is_fortran());
-        outline.has_main = outline.items.iter().any(|item| item.kind == ItemKind::Main);
+        outline.finish(&text, language.is_fortran());
         Source { id, language, text, outline }
     }
 

@@ -17,6 +17,8 @@ pub struct Outline {
     /// The name in every call of an MPI procedure, outside comments, strings and `#if 0`.
     pub mpi_calls: Vec<Range<usize>>,
     pub has_main: bool,
+    /// Whether `MPI::` stands anywhere in the text.
+    pub uses_cxx_bindings: bool,
     by_key: FxHashMap<u32, usize>,
 }
 
@@ -33,6 +35,8 @@ pub struct Item {
     pub calls: Vec<Name>,
     /// See [`crate::ir::ItemId::key`].
     pub key: u32,
+    /// The position of the item that this one is in.
+    pub host: Option<usize>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -67,21 +71,44 @@ impl Outline {
         self.by_key.get(&key).copied()
     }
 
-    /// A key covers the text that the item is lowered from.
-    pub(super) fn assign_keys(&mut self, text: &str, is_fortran: bool) {
-        let mut host = (0..0, 0);
+    /// The items around a byte, innermost first.
+    pub fn around(&self, offset: usize) -> impl Iterator<Item = &Item> {
+        let last = self.items.partition_point(|item| item.range.start <= offset).checked_sub(1);
+        let chain = std::iter::successors(last, |&position| self.items[position].host);
+        chain.map(|position| &self.items[position]).filter(move |item| item.range.contains(&offset))
+    }
+
+    /// The items inside an item, at any depth.
+    pub fn inside(&self, item: &Item) -> impl Iterator<Item = &Item> {
+        let later = &self.items[self.items.partition_point(|other| other.range.start <= item.range.start)..];
+        later.iter().take_while(|other| other.range.end <= item.range.end)
+    }
+
+    pub(super) fn before_procedures(&self, item: &Item) -> Range<usize> {
+        item.range.start
+            ..self.inside(item).find(|it| it.is_function()).map_or(item.range.end, |it| it.range.start)
+    }
+
+    pub fn is_in_macro(&self, offset: usize) -> bool {
+        let next = self.macros.partition_point(|it| it.definition.end <= offset);
+        self.macros.get(next).is_some_and(|it| it.definition.contains(&offset))
+    }
+
+    /// Gives each item its host, and a key that covers the text it is lowered from.
+    pub(super) fn finish(&mut self, text: &str, is_fortran: bool) {
+        self.has_main = self.items.iter().any(|item| item.kind == ItemKind::Main);
         for position in 0..self.items.len() {
-            let (item, later) = self.items[position..].split_first_mut().expect("it is in the list");
-            let mut own = item.range.clone();
-            if is_fortran && !item.is_function() {
-                let mut inner = later.iter().take_while(|it| it.range.end <= item.range.end);
-                own.end = inner.find(|it| it.is_function()).map_or(own.end, |it| it.range.start);
-            }
-            let host_key = host.0.contains(&own.start).then_some(host.1);
-            item.key = FxBuildHasher.hash_one((item.owner, host_key, &text[own])) as u32;
-            if item.is_function() && host_key.is_none() {
-                host = (item.range.clone(), item.key);
-            }
+            let item = &self.items[position];
+            let mut earlier = std::iter::successors(position.checked_sub(1), |&at| self.items[at].host);
+            let host = earlier.find(|&at| item.range.end <= self.items[at].range.end);
+            let host_key = host.map(|at| &self.items[at]).filter(|it| it.is_function()).map(|it| it.key);
+            let own = if is_fortran && !item.is_function() {
+                self.before_procedures(item)
+            } else {
+                item.range.clone()
+            };
+            let item = &mut self.items[position];
+            (item.host, item.key) = (host, FxBuildHasher.hash_one((item.owner, host_key, &text[own])) as u32);
             while item.key == 0 || self.by_key.contains_key(&item.key) {
                 item.key = item.key.wrapping_add(1);
             }

@@ -3,17 +3,24 @@
 use std::cell::RefCell;
 use std::sync::Mutex;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use tree_sitter::{InputEdit, Parser, Point, Tree};
 
-use super::{Item, Language};
+use super::{Item, Language, Outline};
 use crate::ir::Name;
 
-/// The last text and tree of each item of an open file, by name.
+/// The last text without errors, and its tree, of each item of an open file, by name.
 #[derive(Default)]
 pub struct TreeCache(Mutex<FxHashMap<TreeKey, (String, Tree)>>);
 
 type TreeKey = (Language, Option<Name>, Option<Name>);
+
+impl TreeCache {
+    pub fn keep_only(&mut self, outline: &Outline) {
+        let names: FxHashSet<_> = outline.items.iter().map(|item| item.names.first().copied()).collect();
+        self.0.get_mut().into_iter().for_each(|trees| trees.retain(|(.., name), _| names.contains(name)));
+    }
+}
 
 pub(super) fn grammar(language: Language) -> tree_sitter::Language {
     match language {
@@ -28,22 +35,24 @@ pub(super) fn grammar(language: Language) -> tree_sitter::Language {
 pub(super) fn parse(language: Language, text: &str, item: &Item, cache: Option<&TreeCache>) -> Tree {
     thread_local!(static PARSER: RefCell<Parser> = RefCell::new(Parser::new()));
     let key = (language, item.owner, item.names.first().copied());
-    let mut trees = cache.and_then(|cache| cache.0.lock().ok());
-    let old = trees.as_mut().and_then(|trees| trees.remove(&key)).map(|(old_text, mut tree)| {
+    let run = |old: Option<&Tree>| {
+        PARSER.with_borrow_mut(|parser| {
+            parser.set_language(&grammar(language)).expect("the grammars fit the library");
+            parser.parse(text, old).expect("the parser has a language and no time limit")
+        })
+    };
+    let trees = || cache.and_then(|cache| cache.0.lock().ok());
+    let old = trees().and_then(|trees| {
+        let (old_text, mut tree) = trees.get(&key).map(|(text, tree)| (text, tree.clone()))?;
         tree.edit(&edit_between(old_text.as_bytes(), text.as_bytes()));
-        tree
+        Some(tree)
     });
-    let tree = PARSER.with_borrow_mut(|parser| {
-        parser.set_language(&grammar(language)).expect("the grammars fit the library");
-        parser.parse(text, old.as_ref()).expect("the parser has a language and no time limit")
-    });
-    // Recovery from an error depends on the old tree, and results must not depend on the edits' history.
-    if old.is_some() && tree.root_node().has_error() {
-        return parse(language, text, item, None);
+    let tree = run(old.as_ref());
+    if tree.root_node().has_error() {
+        // Recovery from an error depends on the old tree, and results must not depend on the edits' history.
+        return if old.is_some() { run(None) } else { tree };
     }
-    if let Some(trees) = &mut trees {
-        trees.insert(key, (text.to_owned(), tree.clone()));
-    }
+    trees().map(|mut trees| trees.insert(key, (text.to_owned(), tree.clone())));
     tree
 }
 

@@ -244,7 +244,7 @@ impl<'p> Machine<'p> {
     }
 
     fn uses_cxx_bindings(&self) -> bool {
-        self.project.file(self.file()).source.text.contains("MPI::")
+        self.project.file(self.file()).source.outline.uses_cxx_bindings
     }
 
     /// Whether an expression names an object that no one will look at again.

@@ -175,7 +175,7 @@ impl<'a> Scanner<'a> {
                     owner: if item.is_function() { item.owner } else { Some(item.names[0]) },
                     range: self.origin(generic.ends[0]).start..self.origin(generic.ends[1]).end,
                     calls: generic.specifics.iter().map(|&name| name.into()).collect(),
-                    key: 0,
+                    ..Item::default()
                 });
             }
             if !is_certain {

@@ -164,8 +164,16 @@ fn parts(file: &str, range: Range<usize>, form: Form) -> Vec<Part> {
     let mut parts = Vec::new();
     let (mut quote, mut is_continued) = (None, false);
     let mut lines = file[range].lines();
+    let mut follows_blank = false;
     while let Some(line) = lines.next() {
         let trimmed = line.trim_start();
+        // A statement that is still being typed must not swallow the head of the next procedure.
+        if std::mem::replace(&mut follows_blank, trimmed.is_empty()) && is_continued {
+            is_continued = !text::name(trimmed).is_some_and(|(first, rest)| {
+                ["subroutine", "function"].iter().any(|it| first.eq_ignore_ascii_case(it))
+                    && text::name(rest).is_some()
+            });
+        }
         let is_mark = form == Form::Fixed && line.len() - trimmed.len() == 5;
         if trimmed.starts_with("/*") && !is_mark && !is_continued {
             _ = trimmed.contains("*/") || lines.any(|line| line.contains("*/"));

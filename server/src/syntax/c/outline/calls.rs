@@ -15,11 +15,8 @@ pub struct Calls<'a> {
 }
 
 impl<'a> Calls<'a> {
-    pub fn new(file: &str) -> Self {
-        Calls {
-            uses_cxx_bindings: memchr::memmem::find(file.as_bytes(), b"MPI::").is_some(),
-            seen: FxHashSet::default(),
-        }
+    pub fn new(uses_cxx_bindings: bool) -> Self {
+        Calls { uses_cxx_bindings, seen: FxHashSet::default() }
     }
 
     pub fn find_mpi(&self, tokens: &[Token], found: &mut Vec<Range<usize>>) {

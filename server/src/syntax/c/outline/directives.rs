@@ -110,7 +110,7 @@ fn add_macro(directive: Token, rest: &str, is_conditional: bool, outline: &mut O
     let mut mentions: Vec<_> = body.iter().filter(|token| token.is_word()).map(|token| token.text).collect();
     mentions.sort_unstable();
     mentions.dedup();
-    Calls::new("").find_mpi(body, &mut outline.mpi_calls);
+    Calls::new(false).find_mpi(body, &mut outline.mpi_calls);
     outline.macros.push(Macro {
         name: name.text.into(),
         definition: name.span.end as usize..origin.end as usize,

@@ -23,7 +23,8 @@ pub fn outline(text: &str) -> Outline {
     let mut outline = Outline::default();
     let mut tokens = tokenize(text, Span::default(), Dialect::C);
     directives::take(&mut tokens, &mut outline);
-    let calls = Calls::new(text);
+    outline.uses_cxx_bindings = memchr::memmem::find(text.as_bytes(), b"MPI::").is_some();
+    let calls = Calls::new(outline.uses_cxx_bindings);
     calls.find_mpi(&tokens, &mut outline.mpi_calls);
     outline.mpi_calls.sort_by_key(|range| range.start);
     let braces = Braces::new(text, &tokens);

@@ -48,10 +48,8 @@ fn own_tokens<'a>(source: &'a Source, item: &Item) -> Vec<Token<'a>> {
     let read = |range: Range<usize>| {
         tokenize(&source.text[range.clone()], source.span(Some(item), range), Dialect::C)
     };
-    let items = &source.outline.items;
-    let later = &items[items.partition_point(|other| other.range.start <= item.range.start)..];
     let (mut tokens, mut from) = (Vec::new(), item.range.start);
-    for method in later.iter().take_while(|other| other.range.end <= item.range.end) {
+    for method in source.outline.inside(item) {
         if method.is_function() && from <= method.range.start {
             // The head stays, as a prototype, to tell whether the method is virtual.
             let mut head = read(from..method.range.end);

@@ -28,7 +28,7 @@ pub fn parse_and_repair<'a>(
     tokens: Vec<Token<'a>>,
     language: Language,
     item: &Item,
-    cache: Option<&TreeCache>,
+    cache: Option<&'a TreeCache>,
 ) -> Parsed<'a> {
     let mut best = Attempt::new(tokens, language, item, cache);
     if !best.errors.is_empty() && language == Language::C {
@@ -52,17 +52,18 @@ pub fn parse_and_repair<'a>(
 }
 
 struct Attempt<'a> {
+    cache: Option<&'a TreeCache>,
     parsed: Parsed<'a>,
     /// The positions of the tokens that the parser could not place, in order.
     errors: Vec<usize>,
 }
 
 impl<'a> Attempt<'a> {
-    fn new(tokens: Vec<Token<'a>>, language: Language, item: &Item, cache: Option<&TreeCache>) -> Self {
+    fn new(tokens: Vec<Token<'a>>, language: Language, item: &Item, cache: Option<&'a TreeCache>) -> Self {
         let prepared = Prepared::new(tokens);
         let tree = parse::parse(language, &prepared.text, item, cache);
         let parsed = Parsed { prepared, tree, language };
-        Attempt { errors: find_errors(&parsed, item), parsed }
+        Attempt { errors: find_errors(&parsed, item), parsed, cache }
     }
 
     fn keep_if_better(&mut self, other: Self) -> bool {
@@ -91,7 +92,7 @@ impl<'a> Attempt<'a> {
             has_changed |= replacement.is_some();
             repaired.extend_from_slice(replacement.as_deref().unwrap_or(&tokens[range]));
         }
-        has_changed && self.keep_if_better(Attempt::new(repaired, self.parsed.language, item, None))
+        has_changed && self.keep_if_better(Attempt::new(repaired, self.parsed.language, item, self.cache))
     }
 }
 

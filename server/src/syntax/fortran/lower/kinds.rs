@@ -1,7 +1,7 @@
 //! Works out how many bytes a kind parameter stands for, as all common compilers have it.
 
 use super::names::original_name;
-use super::{Lowering, before_procedures, specify};
+use super::{Lowering, specify};
 use crate::ir::Name;
 use crate::syntax::fortran::reader::Form;
 use crate::syntax::fortran::specification::{Attributes, Specification};
@@ -42,7 +42,7 @@ fn imported(name: &str, scopes: &[Specification], context: &dyn Context, depth: 
         return None;
     }
     let form = Form::of(&source.text, source.language);
-    let excerpt = Excerpt::read(source, module, before_procedures(source, module), form, context);
+    let excerpt = Excerpt::read(source, module, source.outline.before_procedures(module), form, context);
     let mut unit = Unit::default();
     unit.add(&excerpt, context);
     bytes(name, &[specify(unit.statements(0)).0], context, depth)

@@ -10,7 +10,6 @@ mod statements;
 mod types;
 
 use std::cell::{OnceCell, RefCell};
-use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use tree_sitter::Node;
@@ -30,12 +29,13 @@ pub fn lower(source: &Source, item: &Item, context: &dyn Context) -> Vec<Definit
     if item.kind == ItemKind::Generic {
         return vec![Definition::Generic(item.names[0], item.calls.clone())];
     }
-    let items = &source.outline.items;
-    let hosts: Vec<_> = items.iter().rev().filter(|other| holds(other, item)).collect();
-    let own_part = before_procedures(source, item);
+    let outline = &source.outline;
+    let hosts: Vec<_> =
+        outline.around(item.range.start).filter(|it| it.range.start < item.range.start).collect();
+    let own_part = outline.before_procedures(item);
     let procedures = own_part.end..if item.is_function() { item.range.end } else { own_part.end };
     let ranges =
-        [own_part, procedures].into_iter().chain(hosts.iter().map(|it| before_procedures(source, it)));
+        [own_part, procedures].into_iter().chain(hosts.iter().map(|it| outline.before_procedures(it)));
     let form = Form::of(&source.text, source.language);
     let excerpts: Vec<_> = ranges.map(|range| Excerpt::read(source, item, range, form, context)).collect();
     let mut unit = Unit::default();
@@ -48,15 +48,6 @@ pub fn lower(source: &Source, item: &Item, context: &dyn Context) -> Vec<Definit
     let pieces = Pieces::parse(rehearsal.wanted, item, context.trees());
     let parsed = Parsed { pieces: &pieces, nodes: pieces.nodes() };
     Lowering::new(&outlined, context, Some(&parsed)).definitions()
-}
-
-fn holds(outer: &Item, inner: &Item) -> bool {
-    outer.range.start < inner.range.start && inner.range.end <= outer.range.end
-}
-
-fn before_procedures(source: &Source, item: &Item) -> Range<usize> {
-    let first = source.outline.items.iter().find(|other| other.is_function() && holds(item, other));
-    item.range.start..first.map_or(item.range.end, |first| first.range.start)
 }
 
 /// All that is known of a unit without parsing it.
@@ -101,8 +92,7 @@ impl<'a> Outlined<'a> {
         let mentioning = body.iter().filter(|it| it.is_executable()).chain(&internal);
         let mentions = mentioning.flat_map(|it| text::words(it.text)).map(|word| word.name).collect();
         let body = blocks::regularize(body);
-        let end_is_anothers =
-            source.outline.items.iter().any(|it| holds(item, it) && it.range.end == item.range.end);
+        let end_is_anothers = source.outline.inside(item).any(|it| it.range.end == item.range.end);
         Some(Outlined {
             item,
             unit,

@@ -39,7 +39,7 @@ impl<'a> Lowering<'a> {
     /// A module passes on what it uses, so `mpi_f08` also counts in the modules that the unit uses.
     pub(super) fn binding(&self) -> Binding {
         let passes_on = |(source, module): &(&Source, &Item)| {
-            let declarations = source.text.get(super::before_procedures(source, module)).unwrap_or_default();
+            let declarations = source.text.get(source.outline.before_procedures(module)).unwrap_or_default();
             declarations.contains("_f08") || declarations.contains("_F08")
         };
         let supplies = |it: &Use| {
