@@ -75,7 +75,7 @@ fn a_suppression_silences_its_finding_and_no_other_rule() {
     check_all(&[examples(), cases("", "bad")].concat(), |program| {
         let (analysis, diagnostics) = program.analyse();
         diagnostics.iter().try_for_each(|diagnostic| {
-            let Some(comment) = diagnostic.suppression(&analysis.project) else { return Ok(()) };
+            let comment = diagnostic.suppression(&analysis.project);
             let (silenced, place) = (program.after(&comment), program.place(diagnostic));
             let others = diagnostics.iter().map(|it| program.place(it)).filter(|it| *it != place);
             if silenced.findings().len() == others.count() { Ok(()) } else { Err(silenced.origin) }

@@ -3,10 +3,12 @@
 use std::fs::{self, Permissions};
 use std::os::unix::fs::{PermissionsExt, symlink};
 
-use crate::cli::{folder_with, run};
+use std::process::Command;
+
+use crate::cli::{folder_with, outcome, places, run, with_input};
 
 /// It has two findings with safe fixes.
-const FAULTY: &str = "\
+pub const FAULTY: &str = "\
 #include <mpi.h>
 /* NOTE */
 void share(double *grid, MPI_Request *request) {
@@ -17,7 +19,7 @@ void share(double *grid, MPI_Request *request) {
     MPI_Wait(request, 0);
 }";
 
-fn fixed() -> String {
+pub fn fixed() -> String {
     FAULTY
         .replace("    MPI_Bcast", "    MPI_Type_commit(&row);\n    MPI_Bcast")
         .replace("(request, 0)", "(request, MPI_STATUS_IGNORE)")
@@ -89,5 +91,82 @@ fn fix_refuses_what_it_cannot_write_faithfully() {
         let (status, output, log) = run(folder.path(), &["check", "--fix"]);
         assert!(status == 2 && log.contains(reason) && output.contains("error["), "{log}");
         assert_eq!(fs::read(&path).unwrap(), bytes);
+    }
+}
+
+#[test]
+fn fix_applies_only_to_selected_rules() {
+    let folder = folder_with(&[("a.c", FAULTY)]);
+    assert_eq!(run(folder.path(), &["check", "--fix", "--select=uncommitted-datatype"]).0, 0);
+    let text = fs::read_to_string(folder.path().join("a.c")).unwrap();
+    assert_eq!(text, fixed().replace("MPI_STATUS_IGNORE", "0"));
+}
+
+#[test]
+fn fix_prints_standard_input_back() {
+    let folder = folder_with(&[("a.c", "")]);
+    for text in [FAULTY.to_owned(), fixed()] {
+        let arguments = ["check", "--fix", "--stdin-filename=a.c"];
+        let output = with_input(folder.path(), &arguments, &encoded(&text)).output().unwrap();
+        assert_eq!((output.stdout, output.stderr), (encoded(&fixed()), b"No findings.\n".to_vec()));
+    }
+    assert_eq!(fs::read(folder.path().join("a.c")).unwrap(), b"");
+}
+
+/// Its fix adds a line.
+const FAULTY_FORTRAN: &str = "      subroutine share(grid)
+      use mpi
+! NOTE
+      integer row, e, grid(8)
+      call MPI_Type_contiguous(8, MPI_INTEGER, row, e) ! NOTE
+      call MPI_Bcast(grid, 1, row, 0, MPI_COMM_WORLD, e)
+      call MPI_Type_free(row, e)
+      end
+";
+
+#[test]
+fn the_way_a_file_is_saved_changes_no_finding_and_survives_every_edit() {
+    type Saving = fn(&str) -> Vec<u8>;
+    let savings: [(&str, Saving); 8] = [
+        ("crlf", |text| text.replace('\n', "\r\n").into()),
+        ("bom", |text| format!("\u{feff}{text}").into()),
+        ("tabs", |text| text.replace("      ", "\t").replace("    ", "\t").into()),
+        ("form feeds", |text| {
+            text.replace("\n/* NOTE", "\n\x0c/* NOTE").replace("\n! NOTE", "\n\x0c").into()
+        }),
+        ("latin-1", |text| text.split("NOTE").map(str::as_bytes).collect::<Vec<_>>().join(&b"\xe9t\xe9"[..])),
+        ("no final newline", |text| text.trim_end().into()),
+        ("all at once", encoded),
+        ("caf\u{e9} au lait", |text| text.into()),
+    ];
+    let c = format!("{FAULTY}\n");
+    for (extension, text) in [("c", &c[..]), ("cpp", &c), ("f90", FAULTY_FORTRAN), ("f", FAULTY_FORTRAN)] {
+        // The findings, and the file after each way of editing it.
+        let check = |name: &str, bytes: &[u8]| {
+            let (folder, name) = (folder_with(&[]), format!("{name}.{extension}"));
+            let path = folder.path().join(&name);
+            let edits = ["--diff", "--fix", "--add-ignore"].map(|option| {
+                fs::write(&path, bytes).unwrap();
+                let patch = with_input(folder.path(), &["check", option], b"").output().unwrap().stdout;
+                if option == "--diff" {
+                    fs::write(folder.path().join("patch"), patch).unwrap();
+                    outcome(
+                        Command::new("patch").args(["--binary", "-p0", "-ipatch"]).current_dir(folder.path()),
+                    );
+                }
+                fs::read(&path).unwrap()
+            });
+            fs::write(&path, bytes).unwrap();
+            let (_, output, _) = run(folder.path(), &["check", "--format=concise"]);
+            let messages: Vec<_> =
+                output.lines().map(|it| it.split_once(": ").unwrap().1.to_owned()).collect();
+            ((places(&output.replace(&name, "")), messages), edits)
+        };
+        let (findings, edits) = check("clean", text.as_bytes());
+        assert!(edits.iter().all(|edited| edited != text.as_bytes()));
+        for (name, save) in savings {
+            let expected = edits.clone().map(|edited| save(&String::from_utf8(edited).unwrap()));
+            assert_eq!(check(name, &save(text)), (findings.clone(), expected), "{name}.{extension}");
+        }
     }
 }

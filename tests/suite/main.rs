@@ -1,5 +1,7 @@
 //! Tests of the whole product. One binary, so that it is linked once.
 
+mod adopting;
+mod build_flags;
 mod cases;
 mod cli;
 mod client;
@@ -7,7 +9,9 @@ mod disk;
 mod edits;
 mod fixes;
 mod fixing;
+mod formats;
 mod generated;
+mod limits;
 mod lsp;
 mod pages;
 mod program;
@@ -17,4 +21,5 @@ mod robustness;
 mod rules;
 mod steering;
 mod timeline;
+mod tooling;
 mod typing;

@@ -46,8 +46,7 @@ fn corrected_examples_run() {
 #[test]
 fn the_table_lists_every_rule() {
     let row = |rule: &&Rule| {
-        let words: Vec<_> = rule.explanation().split_whitespace().collect();
-        let sentence = words.split_inclusive(|word| word.ends_with('.')).next().unwrap().join(" ");
+        let sentence = rule.summary();
         let [category, severity]: [&str; 2] = [rule.category.into(), rule.severity.into()];
         format!("| {category} | [{0}]({0}.md) | {severity} | {sentence} |\n", rule.name)
     };

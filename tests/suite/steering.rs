@@ -14,17 +14,17 @@ pub fn in_c(body: &str) -> String {
 }
 
 /// A subroutine in either form, whose body starts on line 4.
-fn in_fortran(body: &str) -> String {
+pub fn in_fortran(body: &str) -> String {
     let body = body.replace("LOSE", LOSE_IN_FORTRAN);
     format!("      subroutine f\n      use mpi\n      integer r, e\n{body}\n      end\n")
 }
 
 /// Checks the folder of the first file, and gives `path:line severity` for each finding.
-fn findings(files: &[(&str, &str)]) -> Vec<String> {
+pub fn findings(files: &[(&str, &str)]) -> Vec<String> {
     let folder = folder_with(files);
     let own = folder.path().join(files[0].0);
     let (_, output, errors) = run(own.parent().unwrap(), &["check", "--format", "json"]);
-    assert_eq!(errors, "");
+    assert!(errors.lines().all(|line| line.ends_with("[unused-suppression]")), "{errors}");
     let findings: Vec<Value> = serde_json::from_str(&output).unwrap();
     findings
         .iter()

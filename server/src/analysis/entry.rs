@@ -28,6 +28,8 @@ pub struct EntryResult {
     pub reached: FxHashMap<(Span, &'static str), Coverage>,
     /// What kept the run from getting to the end.
     pub cut_short: Option<Coverage>,
+    /// Where the items that it used pass a limit, and which.
+    pub excesses: Vec<(Span, String)>,
     pub leaves_requests: bool,
     /// Its own item comes first.
     pub used: Vec<ItemId>,
@@ -45,6 +47,7 @@ pub fn run(project: &Project, item: ItemRef, keeps_notes: bool) -> EntryResult {
                 }
             }
         }
+        result.excesses = result.used.iter().filter_map(|&id| project.excess(project.item_at(id)?)).collect();
     });
     let started = std::time::Instant::now();
     if catch_unwind(analyse).is_err() {

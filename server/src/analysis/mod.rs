@@ -4,6 +4,7 @@ mod branches;
 mod coverage;
 mod entry;
 mod notes;
+mod notices;
 mod queries;
 mod report;
 mod starts;
@@ -12,6 +13,7 @@ mod trace;
 mod verify;
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -19,9 +21,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub use coverage::Coverage;
 use entry::EntryResult;
 pub use notes::{CallNote, Link, Notes, Ranks, Relation, Usage, is_shutdown};
+pub use notices::{Notice, NoticeKind};
 pub use queries::Subject;
 pub use report::{Diagnostic, Location, Repair, Report, locate};
-pub use suppression::Suppression;
+use suppression::Suppression;
 pub use trace::{Ending, Moment, Step, Trace};
 
 use crate::ir::{FileId, ItemId};
@@ -33,11 +36,20 @@ const CALLER_LEVELS: usize = 2;
 #[derive(Default)]
 pub struct Analysis {
     pub project: Project,
+    /// Another thread may watch it.
+    pub progress: Arc<Progress>,
     results: FxHashMap<ItemId, Arc<EntryResult>>,
     /// The files in which the runs of other files' functions found something, when they last ran.
     found_from_afar: FxHashSet<FileId>,
     /// Only an editor asks for [`Notes`], so nothing else pays for them.
     keeps_notes: bool,
+}
+
+/// Counts the functions that have been queued, and those that have been run.
+#[derive(Default)]
+pub struct Progress {
+    pub queued: AtomicUsize,
+    pub done: AtomicUsize,
 }
 
 impl Analysis {
@@ -53,7 +65,7 @@ impl Analysis {
     pub fn report(&mut self, files: &[FileId]) -> Report {
         let files = self.without_excluded(files);
         let results = self.run_for(&files);
-        Report::new(&self.project, &files, &results)
+        self.report_of(&files, &results)
     }
 
     /// The report without the runs of callers in other files, unless those have been adding to it.
@@ -61,8 +73,17 @@ impl Analysis {
         let files = self.without_excluded(&[file]);
         (!self.found_from_afar.contains(&file)).then(|| {
             let results = self.run_with_callers(&files, |caller| caller.file == file);
-            Report::new(&self.project, &files, &results)
+            self.report_of(&files, &results)
         })
+    }
+
+    fn report_of(&mut self, files: &[FileId], results: &[Arc<EntryResult>]) -> Report {
+        let suppressions: Vec<_> =
+            files.iter().flat_map(|&file| Suppression::all_in(&self.project.file(file).source)).collect();
+        Report {
+            diagnostics: report::diagnostics(&self.project, files, results, &suppressions),
+            notices: self.notices(files, results, &suppressions),
+        }
     }
 
     fn without_excluded(&self, files: &[FileId]) -> Vec<FileId> {
@@ -114,11 +135,13 @@ impl Analysis {
     }
 
     fn run_all(&mut self, items: &[ItemRef]) -> Vec<Arc<EntryResult>> {
-        let Analysis { project, results, keeps_notes, .. } = self;
+        let Analysis { project, results, keeps_notes, progress, .. } = self;
         let missing: Vec<_> =
             items.iter().filter(|&&item| !results.contains_key(&project.item_id(item))).collect();
+        progress.queued.fetch_add(missing.len(), Ordering::Relaxed);
         let run = |&item| {
             let result = (!project.is_interrupted()).then(|| entry::run(project, item, *keeps_notes))?;
+            progress.done.fetch_add(1, Ordering::Relaxed);
             (!project.is_interrupted()).then(|| (project.item_id(item), Arc::new(result)))
         };
         // Handing one function to another thread takes as long as running a short one.

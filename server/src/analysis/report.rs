@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Suppression;
 use super::entry::EntryResult;
+use super::{Notice, Suppression};
 use crate::fix::Fix;
 use crate::ir::{FileId, Span};
 use crate::project::Project;
@@ -16,7 +16,8 @@ use crate::rules::{Finding, RULES, Rule, Severity};
 pub struct Report {
     /// In the order of their paths and places.
     pub diagnostics: Vec<Diagnostic>,
-    pub suppressions: Vec<Suppression>,
+    /// In the same order.
+    pub notices: Vec<Notice>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -45,32 +46,30 @@ pub struct Repair {
     pub is_safe: bool,
 }
 
-impl Report {
-    pub(super) fn new(project: &Project, files: &[FileId], results: &[Arc<EntryResult>]) -> Report {
-        let mut suppressions: Vec<_> =
-            files.iter().flat_map(|&file| Suppression::all_in(&project.file(file).source)).collect();
-        let files: FxHashSet<_> = files.iter().copied().collect();
-        let mut findings: Vec<&Finding> = results.iter().flat_map(|result| &result.findings).collect();
-        findings.retain(|finding| files.contains(&finding.span.item.file));
-        findings.sort_by_key(|finding| RULES.iter().position(|rule| rule.name == finding.rule.name));
-        // Several runs may reach one fault.
-        let mut by_file: FxHashMap<FileId, Vec<&Finding>> = FxHashMap::default();
-        for finding in findings {
-            let kept = by_file.entry(finding.span.item.file).or_default();
-            if !kept.iter().any(|earlier| earlier.has_same_cause(finding)) {
-                kept.push(finding);
-            }
+pub(super) fn diagnostics(
+    project: &Project,
+    files: &[FileId],
+    results: &[Arc<EntryResult>],
+    suppressions: &[Suppression],
+) -> Vec<Diagnostic> {
+    let files: FxHashSet<_> = files.iter().copied().collect();
+    let mut findings: Vec<&Finding> = results.iter().flat_map(|result| &result.findings).collect();
+    findings.retain(|finding| files.contains(&finding.span.item.file));
+    findings.sort_by_key(|finding| RULES.iter().position(|rule| rule.name == finding.rule.name));
+    // Several runs may reach one fault.
+    let mut by_file: FxHashMap<FileId, Vec<&Finding>> = FxHashMap::default();
+    for finding in findings {
+        let kept = by_file.entry(finding.span.item.file).or_default();
+        if !kept.iter().any(|earlier| earlier.has_same_cause(finding)) {
+            kept.push(finding);
         }
-        let mut diagnostics: Vec<_> =
-            by_file.into_values().flatten().filter_map(|it| diagnostic(project, it)).collect();
-        diagnostics.retain(|diagnostic| {
-            let silencing = suppressions.iter_mut().filter(|it| it.silences(diagnostic));
-            silencing.map(|it| it.is_used = true).count() == 0
-        });
-        diagnostics
-            .sort_by_key(|it| (&project.file(it.location.file).path, it.location.range.start, it.rule.name));
-        Report { diagnostics, suppressions }
     }
+    let mut diagnostics: Vec<_> =
+        by_file.into_values().flatten().filter_map(|it| diagnostic(project, it)).collect();
+    diagnostics.retain(|it| !suppressions.iter().any(|comment| comment.silences(it.rule, &it.location)));
+    diagnostics
+        .sort_by_key(|it| (&project.file(it.location.file).path, it.location.range.start, it.rule.name));
+    diagnostics
 }
 
 pub fn locate(project: &Project, span: Span) -> Option<Location> {

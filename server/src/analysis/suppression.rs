@@ -8,69 +8,118 @@ use regex::Regex;
 use super::{Diagnostic, Location, Repair};
 use crate::fix::Lines;
 use crate::project::Project;
+use crate::rules::Rule;
 use crate::syntax::Source;
 
 static DIRECTIVE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"mpi-lsp:[ \t]*(?<verb>[a-zA-Z-]+)[ \t]*(?:\[(?<rules>[^\]\n]*)\]?)?")
+    Regex::new(r"mpi-lsp:[ \t]*(?<verb>[a-zA-Z-]+)(?:[ \t]*\[(?<rules>[^\]\r\n]*)\]?)?")
         .expect("the pattern is valid")
 });
 
-pub struct Suppression {
+/// One name in the list of a comment, or a comment without a list.
+pub(super) struct Suppression {
     /// From `mpi-lsp:` to the end of its list.
     pub location: Location,
     /// `None` stands for all.
-    pub rules: Option<Vec<String>>,
-    /// Whether it has silenced a finding.
-    pub is_used: bool,
+    pub rule: Option<String>,
     /// A line, or the whole file.
-    covers: Range<usize>,
+    pub covers: Range<usize>,
 }
 
 impl Suppression {
-    pub(super) fn all_in(source: &Source) -> Vec<Suppression> {
+    pub fn all_in(source: &Source) -> Vec<Suppression> {
         let text = &source.text;
         if memchr::memmem::find(text.as_bytes(), b"mpi-lsp:").is_none() {
             return Vec::new();
         }
-        let code = source.code_ranges();
-        let first_code_from = |at: usize| code.get(code.partition_point(|range| range.end <= at));
-        let parse = |found: regex::Captures| {
-            let range = found.get_match().range();
-            if first_code_from(range.start).is_some_and(|code| code.contains(&range.start)) {
-                return None;
-            }
-            let line_start = line_around(text, range.start).start;
+        let (code, mut suppressions) = (Code::of(source), Vec::new());
+        for found in DIRECTIVE.captures_iter(text) {
+            let location = Location { file: source.id, range: found.get_match().range() };
+            let line_start = line_around(text, location.range.start).start;
             let covers = match &found["verb"] {
-                "ignore" => first_code_from(line_start)
-                    .map_or(0..0, |code| line_around(text, code.start.max(line_start))),
+                _ if code.range_at(location.range.start).is_some() => continue,
+                "ignore" => {
+                    code.first_from(line_start).map_or(0..0, |it| code.whole_line(it.start.max(line_start)))
+                }
                 "ignore-file" => 0..text.len(),
-                _ => return None,
+                _ => continue,
             };
-            let rules = found
-                .name("rules")
-                .map(|list| list.as_str().split(',').map(|it| it.trim().to_owned()).collect());
-            Some(Suppression { location: Location { file: source.id, range }, rules, is_used: false, covers })
-        };
-        DIRECTIVE.captures_iter(text).filter_map(parse).collect()
+            let names =
+                |list: regex::Match| list.as_str().split(',').map(|it| Some(it.trim().to_owned())).collect();
+            let rules: Vec<_> = found.name("rules").map_or(vec![None], names);
+            let one = |rule| Suppression { location: location.clone(), rule, covers: covers.clone() };
+            suppressions.extend(rules.into_iter().map(one));
+        }
+        suppressions
     }
 
-    pub(super) fn silences(&self, diagnostic: &Diagnostic) -> bool {
-        let Location { file, range } = &diagnostic.location;
-        *file == self.location.file
-            && range.start < self.covers.end
-            && self.covers.start < range.end
-            && self.rules.as_ref().is_none_or(|rules| rules.iter().any(|name| name == diagnostic.rule.name))
+    pub fn silences(&self, rule: &Rule, at: &Location) -> bool {
+        at.file == self.location.file
+            && self.reaches(&at.range)
+            && self.rule.as_ref().is_none_or(|name| name == rule.name)
+    }
+
+    pub fn reaches(&self, range: &Range<usize>) -> bool {
+        range.start < self.covers.end && self.covers.start < range.end
     }
 }
 
 impl Diagnostic {
     /// The comment that silences it. This is no cure, so it is never among the verified repairs.
-    pub fn suppression(&self, project: &Project) -> Option<Repair> {
+    pub fn suppression(&self, project: &Project) -> Repair {
         let (Location { file, range }, rule) = (&self.location, self.rule.name);
-        let lines = Lines::of(&project.file(*file).source);
-        let (at, comment) = lines.comment_above(range.start, &format!("mpi-lsp: ignore[{rule}]"))?;
+        let source = &project.file(*file).source;
+        let code = Code::of(source);
+        let at = code.whole_line(range.start).start;
+        let comment = Lines::of(source).comment_line(
+            at,
+            &format!("mpi-lsp: ignore[{rule}]"),
+            code.is_in_block_comment(at),
+        );
         let edits = vec![(Location { file: *file, range: at..at }, comment)];
-        Some(Repair { title: format!("Suppress this `{rule}` finding"), edits, is_safe: false })
+        Repair { title: format!("Suppress this `{rule}` finding"), edits, is_safe: false }
+    }
+}
+
+/// A text, with the stretches that are not comments.
+struct Code<'a> {
+    text: &'a str,
+    ranges: Vec<Range<usize>>,
+}
+
+impl Code<'_> {
+    fn of(source: &Source) -> Code<'_> {
+        Code { text: &source.text, ranges: source.code_ranges() }
+    }
+
+    fn first_from(&self, at: usize) -> Option<&Range<usize>> {
+        self.ranges.get(self.ranges.partition_point(|range| range.end <= at))
+    }
+
+    fn range_at(&self, at: usize) -> Option<&Range<usize>> {
+        self.first_from(at).filter(|range| range.contains(&at))
+    }
+
+    fn is_in_block_comment(&self, at: usize) -> bool {
+        let before = &self.ranges[..self.ranges.partition_point(|range| range.end <= at)];
+        let gap = &self.text[before.last().map_or(0, |range| range.end)..at];
+        gap.rsplit_once("/*").is_some_and(|(_, rest)| !rest.contains("*/"))
+    }
+
+    /// A line, and those that a backslash or a raw string ties to it. No comment can go between them.
+    fn whole_line(&self, at: usize) -> Range<usize> {
+        let is_tied = |newline: usize| {
+            let line = &self.text[line_around(self.text, newline)];
+            line.trim_end().ends_with('\\') || self.range_at(newline).is_some()
+        };
+        let mut line = line_around(self.text, at);
+        while line.start > 0 && is_tied(line.start - 1) {
+            line.start = line_around(self.text, line.start - 1).start;
+        }
+        while line.end < self.text.len() && is_tied(line.end) {
+            line.end = line_around(self.text, line.end + 1).end;
+        }
+        line
     }
 }
 

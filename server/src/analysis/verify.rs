@@ -18,14 +18,14 @@ impl Analysis {
             .collect();
         files.sort();
         files.dedup();
-        let (before, unreadable) = (self.report(&files).diagnostics, self.count_unreadable(&files));
+        let (before, unreadable) = (self.report(&files).diagnostics, self.count_unreadable_in(&files));
         let originals: Vec<_> =
             repair.files().map(|file| (file, self.project.file(file).source.text.clone())).collect();
         for (file, text) in &originals {
             self.project.replace_text(*file, repair.apply(*file, text));
         }
         let (after, is_readable) =
-            (self.report(&files).diagnostics, self.count_unreadable(&files) <= unreadable);
+            (self.report(&files).diagnostics, self.count_unreadable_in(&files) <= unreadable);
         for (file, text) in originals {
             self.project.replace_text(file, text);
         }
@@ -37,11 +37,14 @@ impl Analysis {
             && after.iter().all(|remaining| count(&after, remaining) <= count(&before, remaining))
     }
 
-    fn count_unreadable(&self, files: &[FileId]) -> usize {
-        let entries: Vec<ItemRef> = files.iter().flat_map(|&file| self.entries(file)).collect();
-        let definitions = entries.into_iter().flat_map(|item| self.project.definitions(item));
+    fn count_unreadable_in(&self, files: &[FileId]) -> usize {
+        self.count_unreadable(files.iter().flat_map(|&file| self.entries(file)))
+    }
+
+    pub(super) fn count_unreadable(&self, items: impl Iterator<Item = ItemRef>) -> usize {
+        let definitions = items.flat_map(|item| self.project.definitions(item));
         let code = definitions.filter_map(|it| {
-            if let Definition::Function(function) = it { Some(&function.code) } else { None }
+            if let Definition::Function(function) = it { Some(function.written_code()) } else { None }
         });
         code.flatten().filter(|instruction| matches!(instruction.op, Op::Opaque)).count()
     }

@@ -1,8 +1,8 @@
 //! `mpi-lsp explain`.
 
-use std::io::Write;
 use std::process::ExitCode;
 
+use super::console;
 use crate::mpi::{Binding, reference};
 use crate::rules::{RULES, Rule};
 
@@ -15,14 +15,11 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> ExitCode {
     let Some(text) = arguments.name.as_deref().map_or_else(|| Some(list_of_rules()), explain) else {
         let name = arguments.name.as_deref().unwrap_or_default();
-        eprintln!(
-            "mpi-lsp: `{name}` is neither a rule nor a name of MPI. `mpi-lsp explain` lists the rules."
-        );
-        return ExitCode::from(2);
+        return console::fail(format!(
+            "`{name}` is neither a rule nor a name of MPI. `mpi-lsp explain` lists the rules."
+        ));
     };
-    // A pager may close the pipe early.
-    _ = writeln!(std::io::stdout(), "{}", text.trim_end());
-    ExitCode::SUCCESS
+    console::finish(format!("{}\n", text.trim_end()).as_bytes(), 0)
 }
 
 fn list_of_rules() -> String {

@@ -1,18 +1,22 @@
 //! The command line.
 
 mod check;
+mod console;
 mod explain;
 mod fixing;
 mod output;
+mod progress;
+mod selection;
 mod stats;
+mod stdin;
 mod trace;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 /// Lowering and evaluation recurse as deep as the stated limit on nesting allows.
-const STACK_BYTES: usize = 64 << 20;
+pub const STACK_BYTES: usize = 64 << 20;
 
 /// Finds, explains and repairs MPI bugs in C, C++ and Fortran. Without a command, serves LSP on stdio.
 #[derive(Parser)]
@@ -38,6 +42,8 @@ enum Command {
     Trace(trace::Arguments),
     /// Explains a rule, or an MPI procedure, constant or type. Without a name, lists the rules
     Explain(explain::Arguments),
+    /// Prints the script with which a shell completes commands, options and rule names
+    Completions { shell: clap_complete::Shell },
 }
 
 pub fn main() -> ExitCode {
@@ -46,12 +52,26 @@ pub fn main() -> ExitCode {
         .ok()
         .and_then(|level| level.parse().ok())
         .unwrap_or(tracing::Level::WARN);
-    tracing_subscriber::fmt().with_max_level(level).with_writer(std::io::stderr).with_ansi(false).init();
+    tracing_subscriber::fmt()
+        .with_max_level(level)
+        .with_writer(std::io::stderr)
+        .with_ansi(false)
+        .log_internal_errors(false)
+        .init();
     rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build_global().expect("threads can be started");
     match arguments.command {
         Some(Command::Check(arguments)) => rayon::scope(|_| check::run(&arguments)),
         Some(Command::Trace(arguments)) => rayon::scope(|_| trace::run(&arguments)),
         Some(Command::Explain(arguments)) => explain::run(&arguments),
+        Some(Command::Completions { shell }) => print_completions(shell),
         None => crate::lsp::serve(STACK_BYTES),
     }
+}
+
+fn print_completions(shell: clap_complete::Shell) -> ExitCode {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Arguments::command(), env!("CARGO_PKG_NAME"), &mut script);
+    // For bash, clap_complete spells a name with a hyphen in two ways, and then completes nothing after a command.
+    let script = String::from_utf8_lossy(&script).replace("mpi__subcmd__lsp", "mpi__lsp");
+    console::finish(script.as_bytes(), 0)
 }

@@ -1,10 +1,10 @@
 //! `mpi-lsp trace`.
 
-use std::io::{ErrorKind, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use super::check::{add_file, add_tree};
+use super::console;
 use crate::analysis::{Analysis, Ending, Subject};
 use crate::ide::timeline::{self, MAX_RANKS, Timeline};
 use crate::project::{Config, Mistake, Roots};
@@ -31,10 +31,7 @@ enum Format {
 }
 
 pub fn run(arguments: &Arguments) -> ExitCode {
-    draw(arguments).unwrap_or_else(|error| {
-        eprintln!("mpi-lsp: {}: {error}", arguments.file.display());
-        ExitCode::from(2)
-    })
+    draw(arguments).unwrap_or_else(|error| console::fail(format!("{}: {error}", arguments.file.display())))
 }
 
 fn draw(arguments: &Arguments) -> Result<ExitCode, Box<dyn std::error::Error>> {
@@ -59,8 +56,5 @@ fn draw(arguments: &Arguments) -> Result<ExitCode, Box<dyn std::error::Error>> {
         Format::Text => timeline::text(&timeline).0,
         Format::Svg => timeline::svg(&timeline),
     };
-    match std::io::stdout().write_all(picture.as_bytes()) {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
-        _ => Ok(ExitCode::from(u8::from(matches!(trace.ending, Ending::Deadlock { .. })))),
-    }
+    Ok(console::finish(picture.as_bytes(), matches!(trace.ending, Ending::Deadlock { .. }).into()))
 }

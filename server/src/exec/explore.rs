@@ -9,6 +9,8 @@ const MAX_PATHS_AT_ONE_POINT: usize = 6;
 
 /// A rank of a world that has this many open paths will not come down to one.
 const MAX_PATHS_OF_A_RANK: usize = 12;
+/// Each arm of a `switch` waits with what the arms before it ruled out, so memory grows as the square.
+const MAX_WAITING_PATHS: usize = 2000;
 /// A fault that needs two choices is not reported, so a path need not remember many.
 const MAX_OPEN_CHOICES: usize = 12;
 
@@ -118,6 +120,9 @@ impl<'p> Machine<'p> {
             if self.state.task.is_some() && self.paths.waiting.len() > MAX_PATHS_OF_A_RANK {
                 self.steps_left = 0;
                 return Err(Stop::GaveUp(Limit::UnknownCommunication));
+            }
+            if self.paths.waiting.len() > MAX_WAITING_PATHS {
+                self.steps_left = 0;
             }
             let depth = self.state.frames.len();
             self.step()?;

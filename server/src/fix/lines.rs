@@ -249,15 +249,19 @@ impl<'p> Lines<'p> {
         is_possible.then(|| (range, format!("{head}{end}{}{start}{tail}", self.newline())))
     }
 
-    /// Where and what to write for a comment on a line of its own, above the line of `offset`.
-    pub fn comment_above(self, offset: usize, comment: &str) -> Option<(usize, String)> {
-        let start = self.start(offset);
-        let margin = match self.language {
-            Language::FixedFortran => String::new(),
-            _ => self.indentation(offset),
+    /// A line with only a comment, to go before the line at `start`, which may be inside a `/* */`.
+    pub fn comment_line(self, start: usize, comment: &str, is_in_comment: bool) -> String {
+        let margin = self.indentation(self.end(start));
+        // C89 has no `//`, and a header may be C.
+        let may_be_old_c = self.language == Language::C || !self.text.contains("// ");
+        let line = match self.language {
+            Language::FixedFortran => format!("! {comment}"),
+            Language::C | Language::Cpp if may_be_old_c && !is_in_comment => {
+                format!("{margin}/* {comment} */")
+            }
+            _ => format!("{margin}{} {comment}", self.comment_mark()),
         };
-        let line = format!("{margin}{} {comment}{}", self.comment_mark(), self.newline());
-        (!self.text[..start].trim_end().ends_with('\\')).then_some((start, line))
+        line + self.newline()
     }
 }
 

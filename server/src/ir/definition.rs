@@ -12,6 +12,8 @@ pub enum Definition {
     Variable(Variable),
     /// A Fortran generic interface, with the names of its procedures.
     Generic(Name, Vec<Name>),
+    /// The first place where the item passes a limit and is not read, and that limit in words.
+    Excess(Span, String),
 }
 
 #[derive(Clone, Debug, Default)]
@@ -110,6 +112,7 @@ impl Definition {
             | Definition::Variable(Variable { name, .. })
             | Definition::Alias(name, _)
             | Definition::Generic(name, _) => *name,
+            Definition::Excess(..) => Name::default(),
         }
     }
 }

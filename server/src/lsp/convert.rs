@@ -6,7 +6,7 @@ use tower_lsp_server::ls_types::{self as lsp, Uri};
 
 use super::document::Text;
 use super::session::Session;
-use crate::analysis::{Diagnostic, Location, Repair};
+use crate::analysis::{Diagnostic, Location, Notice, NoticeKind, Repair};
 use crate::ir::FileId;
 use crate::project::Project;
 use crate::rules::Severity;
@@ -82,6 +82,16 @@ impl Converter<'_> {
             message: diagnostic.message.clone(),
             related_information: Some(related.collect()),
             ..lsp::Diagnostic::default()
+        })
+    }
+
+    pub fn notice(&self, it: &Notice) -> Option<lsp::Diagnostic> {
+        let is_unused = matches!(it.kind, NoticeKind::UnusedSuppression(_));
+        Some(lsp::Diagnostic {
+            range: self.location(&it.location)?.range,
+            code: Some(lsp::NumberOrString::String(<&str>::from(it.kind).to_owned())),
+            tags: is_unused.then(|| vec![lsp::DiagnosticTag::UNNECESSARY]),
+            ..notice(0, lsp::DiagnosticSeverity::INFORMATION, it.message.clone())
         })
     }
 

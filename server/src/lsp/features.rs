@@ -82,7 +82,7 @@ impl Session {
                 .clone();
             let converter = Converter { session: self, project: &self.workspaces[&root].analysis.project };
             let suppression = diagnostic.suppression(converter.project);
-            actions.extend(repairs.iter().chain(&suppression).enumerate().map(|(order, repair)| {
+            actions.extend(repairs.iter().chain([&suppression]).enumerate().map(|(order, repair)| {
                 CodeActionOrCommand::CodeAction(CodeAction {
                     title: repair.title.replace('`', ""),
                     kind: Some(CodeActionKind::QUICKFIX),

@@ -42,6 +42,7 @@ impl Session {
         let converter = Converter { session: self, project: &self.workspaces[&root].analysis.project };
         let mut diagnostics: Vec<_> =
             report.diagnostics.iter().filter_map(|it| converter.diagnostic(it)).collect();
+        diagnostics.extend(report.notices.iter().filter_map(|it| converter.notice(it)));
         let document = self.documents.get_mut(path)?;
         if let Err(error) = disk::check_size(document.text.rope.len_bytes() as u64) {
             let message = format!("this file is not checked: it is {error}");

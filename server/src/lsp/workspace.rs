@@ -79,7 +79,7 @@ impl Workspace {
     }
 
     pub fn has_stale_config(&self) -> bool {
-        disk::stamp(&self.config_path) != self.config_stamp
+        disk::stamp(&self.config_path) != self.config_stamp || self.analysis.project.config.build.is_stale()
     }
 
     /// The project, to be changed. What was derived from it is dropped.

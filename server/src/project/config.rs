@@ -8,17 +8,28 @@ use std::path::{Path, PathBuf};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use regex::Regex;
 use rustc_hash::FxHashMap;
+use schemars::JsonSchema;
 use serde::Deserialize;
 use toml::{Spanned, Value};
 use ustr::UstrMap;
 
-use super::disk;
+use super::build::Build;
+use super::{disk, schema};
 use crate::ir::Idiom;
 use crate::mpi::{self, Procedure};
-use crate::rules::{RULES, Rule, Severity};
+use crate::rules::{Rule, Severity};
 use crate::syntax::Language;
 
-const WORLD_SIZES: RangeInclusive<usize> = 2..=64;
+pub(super) const WORLD_SIZES: RangeInclusive<usize> = 2..=64;
+/// A name, with or without parameters.
+pub(super) const MACRO_HEAD: &str = r"^[A-Za-z_][A-Za-z0-9_]*(\([A-Za-z0-9_ ,.]*\))?$";
+pub(super) const IDIOMS: [(&str, Idiom); 5] = [
+    ("allocate", Idiom::Allocator),
+    ("release", Idiom::Deallocator),
+    ("exit", Idiom::Exit),
+    ("read", Idiom::Read),
+    ("write", Idiom::Write),
+];
 
 #[derive(Default)]
 pub struct Config {
@@ -26,6 +37,7 @@ pub struct Config {
     pub functions: UstrMap<Behavior>,
     /// Empty if the analysis is to choose.
     pub world_sizes: Vec<usize>,
+    pub build: Build,
     /// As `#define` lines.
     pub(super) defines: String,
     /// Those that exist, as absolute paths.
@@ -51,17 +63,36 @@ pub struct Mistake {
     pub message: String,
 }
 
-/// The file as it is written.
-#[derive(Default, Deserialize)]
+/// Steers mpi-lsp for the project in this folder. Globs are as in .gitignore.
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-struct Written {
+#[schemars(title = "mpi-lsp.toml")]
+pub(super) struct Written {
+    /// The severity of each rule, or "off".
+    #[schemars(schema_with = "schema::rules")]
     rules: BTreeMap<Spanned<String>, Spanned<String>>,
+    /// Globs of files that get no findings. They are still read as context.
+    #[schemars(with = "Vec<String>")]
     exclude: Vec<Spanned<String>>,
+    /// Macros that every file sees. They win over definitions in the source.
+    #[schemars(schema_with = "schema::defines")]
     defines: BTreeMap<Spanned<String>, Spanned<Value>>,
+    /// Folders searched for includes, in order.
     include_paths: Vec<PathBuf>,
+    /// Where to look for a compilation database. The first that exists gives defines and include paths.
+    #[schemars(with = "Vec<PathBuf>", extend("default" = Build::USUAL_PLACES))]
+    compile_commands: Option<Vec<PathBuf>>,
+    /// Globs of files that are Fortran in fixed form, whatever their extension.
+    #[schemars(with = "Vec<String>")]
     fixed_form: Vec<Spanned<String>>,
+    /// Globs of files that are Fortran in free form, whatever their extension.
+    #[schemars(with = "Vec<String>")]
     free_form: Vec<Spanned<String>>,
+    /// The numbers of ranks with which programs are run.
+    #[schemars(schema_with = "schema::world_sizes")]
     world_sizes: Vec<Spanned<usize>>,
+    /// What the functions of a library do.
+    #[schemars(schema_with = "schema::functions")]
     functions: BTreeMap<String, Spanned<String>>,
 }
 
@@ -78,7 +109,9 @@ impl Config {
                 line: text.bytes().take(at.start).filter(|&byte| byte == b'\n').count() + 1,
                 message,
             }),
-            Err(error) if error.kind() == ErrorKind::NotFound => Ok(Config::default()),
+            Err(error) if error.kind() == ErrorKind::NotFound => {
+                Ok(Config { build: Build::load(folder, None), ..Config::default() })
+            }
             Err(error) => Err(Mistake { line: 1, message: error.to_string() }),
         }
     }
@@ -102,12 +135,18 @@ impl Config {
             exclude: Globs::new(&written.exclude, folder)?,
             fixed_form: Globs::new(&written.fixed_form, folder)?,
             free_form: Globs::new(&written.free_form, folder)?,
+            build: Build::load(folder, written.compile_commands),
         })
     }
 
     /// `None` if the rule is off.
     pub fn severity(&self, rule: &Rule) -> Option<Severity> {
         self.severities.get(rule.name).copied().unwrap_or(Some(rule.severity))
+    }
+
+    /// Gives a rule that is off its usual severity.
+    pub fn turn_on(&mut self, rule: &Rule) {
+        self.severities.retain(|&name, severity| name != rule.name || severity.is_some());
     }
 
     pub fn excludes(&self, path: &Path) -> bool {
@@ -131,17 +170,11 @@ fn wrong<T>(value: &Spanned<T>, message: impl ToString) -> (Range<usize>, String
 
 fn behavior(value: &Spanned<String>) -> Parsed<Behavior> {
     let expected = "expected an MPI procedure, `allocate`, `release`, `exit`, `read` or `write`";
-    Ok(match value.as_ref().as_str() {
-        "allocate" => Behavior::Idiom(Idiom::Allocator),
-        "release" => Behavior::Idiom(Idiom::Deallocator),
-        "exit" => Behavior::Idiom(Idiom::Exit),
-        "read" => Behavior::Idiom(Idiom::Read),
-        "write" => Behavior::Idiom(Idiom::Write),
-        name => Behavior::Mpi(
-            mpi::procedure_in_any_case(name)
-                .ok_or_else(|| wrong(value, format!("unknown behavior `{name}`, {expected}")))?,
-        ),
-    })
+    let name = value.as_ref().as_str();
+    let idiom = IDIOMS.iter().find(|it| it.0 == name).map(|it| Behavior::Idiom(it.1));
+    idiom
+        .or_else(|| mpi::procedure_in_any_case(name).map(Behavior::Mpi))
+        .ok_or_else(|| wrong(value, format!("unknown behavior `{name}`, {expected}")))
 }
 
 fn world_size(size: &Spanned<usize>) -> Parsed<usize> {
@@ -150,7 +183,7 @@ fn world_size(size: &Spanned<usize>) -> Parsed<usize> {
 }
 
 fn define((name, value): (&Spanned<String>, &Spanned<Value>)) -> Parsed<String> {
-    let head = Regex::new(r"(?-u)^[A-Za-z_]\w*(\([\w ,.]*\))?$").expect("the pattern is valid");
+    let head = Regex::new(MACRO_HEAD).expect("the pattern is valid");
     match value.as_ref() {
         _ if !head.is_match(name.as_ref()) => {
             Err(wrong(name, format!("`{name}` is not the name of a macro")))
@@ -164,8 +197,7 @@ fn define((name, value): (&Spanned<String>, &Spanned<Value>)) -> Parsed<String> 
 fn rule_severity(
     (name, level): (&Spanned<String>, &Spanned<String>),
 ) -> Parsed<(&'static str, Option<Severity>)> {
-    let rule = RULES.iter().find(|rule| rule.name == name.as_ref());
-    let rule = rule.ok_or_else(|| wrong(name, format!("unknown rule `{name}`")))?;
+    let rule = Rule::named(name.as_ref()).ok_or_else(|| wrong(name, format!("unknown rule `{name}`")))?;
     let expected = "expected `off`, `hint`, `information`, `warning` or `error`";
     match level.as_ref().parse() {
         Err(_) if level.as_ref() != "off" => {

@@ -14,7 +14,7 @@ use super::{Config, Root};
 use crate::ir::FileId;
 use crate::syntax::{Language, Source};
 
-const MAX_FILE_BYTES: u64 = 16 << 20;
+pub const MAX_FILE_BYTES: u64 = 16 << 20;
 /// Of any kind, in one project.
 const MAX_FILES: usize = 200_000;
 /// A file with a zero byte this near its start is binary, as for git.
@@ -27,7 +27,11 @@ pub fn read(path: &Path) -> io::Result<String> {
         return Err(io::Error::other("not a regular file"));
     }
     check_size(metadata.len())?;
-    let text = encoding_rs::UTF_8.decode(&std::fs::read(path)?).0.into_owned();
+    decode(&std::fs::read(path)?)
+}
+
+pub fn decode(bytes: &[u8]) -> io::Result<String> {
+    let text = encoding_rs::UTF_8.decode(bytes).0.into_owned();
     if text.as_bytes()[..text.len().min(SNIFFED_BYTES)].contains(&0) {
         return Err(io::Error::other("a binary file"));
     }
@@ -126,7 +130,7 @@ impl Scanner {
         let mut files: Vec<_> =
             own.iter().map(|path| (path.clone(), self.config.language_of(path))).collect();
         let mut listed: FxHashSet<_> = own.into_iter().collect();
-        for folder in &self.config.include_paths {
+        for folder in self.config.include_paths.iter().chain(&self.config.build.header_folders) {
             let found = walk(WalkBuilder::new(folder).standard_filters(false).hidden(true), folder, failures);
             files.extend(
                 found.into_iter().filter(|path| listed.insert(path.clone())).map(|path| (path, None)),

@@ -17,7 +17,10 @@ pub struct Draft {
 impl Draft {
     /// `text` is the file as [`super::disk::read`] gave it.
     pub fn open(path: &Path, text: &str) -> io::Result<Draft> {
-        let original = std::fs::read(path)?;
+        Draft::new(path, std::fs::read(path)?, text)
+    }
+
+    pub fn new(path: &Path, original: Vec<u8>, text: &str) -> io::Result<Draft> {
         match UTF_8.decode(&original) {
             (_, encoding, _) if encoding != UTF_8 => Err(io::Error::other("it is in UTF-16")),
             (decoded, ..) if decoded != text => Err(changed_meanwhile()),

@@ -19,8 +19,8 @@ impl Project {
         let name = suffix.file_name().filter(|name| !MPI_HEADERS.iter().any(|header| name == header))?;
         let candidates = self.index.files_named(name).iter().map(|&id| self.file(id));
         let search_order = |file: &File| {
-            let mut folders =
-                from.path.parent().into_iter().chain(self.config.include_paths.iter().map(PathBuf::as_path));
+            let paths = self.config.include_paths.iter().chain(&self.config.build.flags(from).include_paths);
+            let mut folders = from.path.parent().into_iter().chain(paths.map(PathBuf::as_path));
             folders.position(|folder| file.path.strip_prefix(folder) == Ok(&suffix)).unwrap_or(usize::MAX)
         };
         let nearest = candidates

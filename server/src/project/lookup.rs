@@ -63,11 +63,18 @@ impl Project {
         if found.is_empty() {
             found.extend(all.iter().filter(|it| self.is_visible_to_includer(it.file, from)));
         }
-        found.sort_by_key(|it| (it.file != from, &self.file(it.file).path, it.position));
-        let resolve = |it: &ItemRef| {
-            let source = &self.file(it.file).source;
-            (source, &source.outline.macros[it.position])
+        // A `-D` replaces the defaults under `#ifndef`, but not what the source defines for every build.
+        let written = |it: &ItemRef| &self.file(it.file).source.outline.macros[it.position];
+        let is_given = |it: &&ItemRef| {
+            Some(it.file) == self.build_defines
+                && self.config.build.flags(self.file(from)).defines.contains(&written(it).definition.end)
         };
-        found.into_iter().map(resolve).collect()
+        if let Some(given) =
+            all.iter().find(is_given).filter(|_| found.iter().all(|it| written(it).is_conditional))
+        {
+            found = vec![given];
+        }
+        found.sort_by_key(|it| (it.file != from, &self.file(it.file).path, it.position));
+        found.into_iter().map(|it| (&self.file(it.file).source, written(it))).collect()
     }
 }

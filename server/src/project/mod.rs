@@ -1,6 +1,7 @@
 //! The files of a project, an index of their names, and their IR, lowered on demand.
-//! Only `disk` reads files, and only `root` and `config` look for others.
+//! Only `disk` and `build` read files, and only `root` and `config` look for others.
 
+mod build;
 mod call_graph;
 mod changes;
 mod config;
@@ -12,7 +13,9 @@ mod lookup;
 mod ranks;
 mod reach;
 mod root;
+mod schema;
 
+use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
@@ -33,6 +36,8 @@ pub struct Project {
     pub config: Arc<Config>,
     /// A header that holds the macros of the configuration.
     defines: Option<FileId>,
+    /// One that holds those of `compile_commands.json`.
+    build_defines: Option<FileId>,
     files: Vec<File>,
     by_path: FxHashMap<PathBuf, FileId>,
     index: index::Index,
@@ -55,9 +60,10 @@ pub struct File {
 
 impl Project {
     pub fn new(config: Arc<Config>) -> Project {
-        let defines = config.defines.clone();
+        let (defines, build_defines) = (config.defines.clone(), config.build.defines.clone());
         let mut project = Project { config, ..Project::default() };
         project.defines = Some(project.set_text(Path::new("[defines]"), Language::Cpp, defines));
+        project.build_defines = Some(project.set_text(Path::new("[build]"), Language::Cpp, build_defines));
         project
     }
 
@@ -107,8 +113,16 @@ impl Project {
         let file = self.file(item.file);
         file.lowered[item.position].get_or_init(|| {
             self.index.mark_used();
-            file.source.lower(self.item(item), &View { project: self, file }).into()
+            file.source.lower(self.item(item), &View { project: self, file, excess: OnceCell::new() }).into()
         })
+    }
+
+    /// Where an item that has been parsed passes a limit, and which.
+    pub fn excess(&self, item: ItemRef) -> Option<(Span, String)> {
+        match self.file(item.file).lowered[item.position].get()?.last()? {
+            Definition::Excess(span, limit) => Some((*span, limit.clone())),
+            _ => None,
+        }
     }
 
     /// The text that the user wrote at `span`.
@@ -127,6 +141,7 @@ pub fn words(text: &str) -> impl Iterator<Item = &str> {
 struct View<'a> {
     project: &'a Project,
     file: &'a File,
+    excess: OnceCell<Definition>,
 }
 
 impl Context for View<'_> {
@@ -148,5 +163,9 @@ impl Context for View<'_> {
 
     fn trees(&self) -> Option<&TreeCache> {
         self.file.trees.as_ref()
+    }
+
+    fn excess(&self) -> &OnceCell<Definition> {
+        &self.excess
     }
 }

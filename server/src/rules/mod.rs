@@ -34,6 +34,12 @@ impl Rule {
         let body = self.page().split_once('\n').unwrap_or_default().1;
         body.split("## Faulty").next().unwrap_or_default().trim()
     }
+
+    /// The first sentence of the page.
+    pub fn summary(&self) -> String {
+        let words: Vec<_> = self.explanation().split_whitespace().collect();
+        words.split_inclusive(|word| word.ends_with('.')).next().unwrap_or_default().join(" ")
+    }
 }
 
 macro_rules! rules {

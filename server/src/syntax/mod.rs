@@ -11,6 +11,7 @@ mod outline;
 mod parse;
 mod preprocess;
 
+use std::cell::OnceCell;
 use std::ops::Range;
 
 pub use idioms::warm_up;
@@ -38,6 +39,13 @@ pub trait Context {
     fn items(&self, name: Name) -> Vec<(&Source, &Item)>;
     /// The last trees of this file, if it is being edited.
     fn trees(&self) -> Option<&TreeCache>;
+    /// Holds the [`Definition::Excess`] of the item being lowered.
+    fn excess(&self) -> &OnceCell<Definition>;
+
+    /// Notes that the text at `span` passes the limit of so many `units`.
+    fn exceed(&self, span: Span, limit: usize, units: &str) {
+        self.excess().get_or_init(|| Definition::Excess(span, format!("{limit} {units}")));
+    }
 }
 
 impl Source {
@@ -61,6 +69,7 @@ impl Source {
                 self.set_conventions(function);
             }
         }
+        definitions.extend(context.excess().get().cloned());
         definitions
     }
 

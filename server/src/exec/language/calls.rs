@@ -245,7 +245,7 @@ impl<'p> Machine<'p> {
         reach
     }
 
-    fn has_room_for(&self, function: &Function) -> bool {
+    pub(super) fn has_room_for(&self, function: &Function) -> bool {
         let frames = &self.state.frames;
         let is_running = frames.iter().any(|frame| std::ptr::eq(frame.function, function));
         !self.is_skimming && !is_running && frames.len() < MAX_CALL_DEPTH && self.names.outer_file.is_none()

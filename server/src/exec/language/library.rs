@@ -208,7 +208,7 @@ impl<'p> Machine<'p> {
             Operand::Value(Value::Function(function)) => Some((at, function.0)),
             _ => None,
         });
-        let Some((at, function)) = body.filter(|_| !self.is_skimming) else {
+        let Some((at, function)) = body.filter(|it| self.has_room_for(it.1)) else {
             return self.skip_call(name, &[], None, call, &operands);
         };
         self.hand_over(&operands[..at]);

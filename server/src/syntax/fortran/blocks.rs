@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::statement::{Construct, Kind, Statement};
 
-/// Constructs and expressions that nest deeper are not read, which bounds the recursion of all later passes.
+/// Constructs that nest deeper are not read, which bounds the recursion of all later passes.
 pub const MAX_DEPTH: usize = 100;
 
 /// The positions of the statements that open, divide and close the construct that `statements` start with.
@@ -25,6 +25,17 @@ pub fn dividers(statements: &[Statement]) -> Option<Vec<usize>> {
         }
     }
     None
+}
+
+/// Whether the construct that `statements` start with nests deeper than the limit.
+pub fn is_too_deep(statements: &[Statement]) -> bool {
+    let mut depth = 0;
+    let depths = statements.iter().map(|it| {
+        depth += usize::from(matches!(it.kind, Kind::Open(_)));
+        depth -= usize::from(matches!(it.kind, Kind::Close(_)));
+        depth
+    });
+    depths.take_while(|&depth| depth > 0).any(|depth| depth > MAX_DEPTH)
 }
 
 /// How many statements the first statement or construct takes. Nothing if it is only part of a construct.

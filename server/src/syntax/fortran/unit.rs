@@ -54,8 +54,14 @@ impl<'a> Excerpt<'a> {
             let line = &lines[position];
             let (keyword, rest) = text::name(&text[line.range.clone()]).unwrap_or_default();
             let path = Statement::included_path(rest).filter(|_| keyword.eq_ignore_ascii_case("include"));
-            let found =
-                path.and_then(|path| context.include(path)).filter(|_| self.files.len() < MAX_INCLUDES);
+            let mut found = path.and_then(|path| context.include(path));
+            if found.take_if(|_| self.files.len() >= MAX_INCLUDES).is_some() {
+                context.exceed(
+                    self.files[file].span(line.range.clone()),
+                    MAX_INCLUDES,
+                    "includes in a program unit",
+                );
+            }
             let is_mpi = path.is_some_and(|path| path.to_ascii_lowercase().ends_with("mpif.h"));
             self.order.push((file, position, is_mpi || found.is_some()));
             let has_macros = line.kind == LineKind::Preprocessor;

@@ -7,7 +7,7 @@ use crate::ir::Name;
 /// The word that stands for text that could not be read. Front ends lower it to [`crate::ir::Op::Opaque`].
 pub const OPAQUE: &str = "__opaque";
 
-/// The most tokens that one call of [`Macros::expand`] may add. Further macro uses become [`OPAQUE`].
+/// The most tokens that expansion may make in one item. Further macro uses become [`OPAQUE`].
 const MAX_TOKENS: usize = 400_000;
 /// The most macros that may be in expansion at once, counting those whose arguments are.
 const MAX_DEPTH: usize = 64;
@@ -15,7 +15,7 @@ const MAX_DEPTH: usize = 64;
 impl<'a> Macros<'a> {
     /// Directives are passed on.
     pub fn expand(&mut self, tokens: Vec<Token<'a>>) -> Vec<Token<'a>> {
-        Expansion { macros: self, active: Vec::new(), budget: MAX_TOKENS }.run(tokens)
+        Expansion { macros: self, active: Vec::new() }.run(tokens)
     }
 }
 
@@ -23,7 +23,6 @@ struct Expansion<'m, 'a> {
     macros: &'m mut Macros<'a>,
     /// The macros being expanded, each with the number of pending tokens that come after its body.
     active: Vec<(&'a str, usize)>,
-    budget: usize,
 }
 
 impl<'a> Expansion<'_, 'a> {
@@ -88,8 +87,10 @@ impl<'a> Expansion<'_, 'a> {
         whole: Token<'a>,
     ) -> Option<Vec<Token<'a>>> {
         if self.active.len() >= MAX_DEPTH {
+            self.macros.context.exceed(whole.span, MAX_DEPTH, "nested macros");
             return None;
         }
+        self.spend(0, whole)?;
         let body = &definition.body;
         let text_at = |at: usize| body.get(at).map_or("", |token| token.text);
         let argument_at = |at: usize| {
@@ -102,13 +103,16 @@ impl<'a> Expansion<'_, 'a> {
         for (at, token) in body.iter().enumerate() {
             let before = text_at(at.wrapping_sub(1));
             let mut part = match argument_at(at) {
-                Some(argument) if before == "#" => vec![whole.with_text(quote(argument))],
+                Some(argument) if before == "#" => vec![self.coin(&quote(argument), whole)?],
                 Some(argument) if before == "##" || text_at(at + 1) == "##" => argument,
-                Some(argument) => self.run_argument(argument),
+                Some(argument) => {
+                    self.spend(argument.len(), whole)?;
+                    self.run_argument(argument)
+                }
                 None if matches!(token.text, "#" | "##") => continue,
                 None => vec![Token { span: whole.span, ..*token }],
             };
-            self.budget = self.budget.checked_sub(part.len() + 1)?;
+            self.spend(part.len() + 1, whole)?;
             if before != "##" {
                 operand = output.len();
             } else if let Some(left) = output[operand..].last_mut() {
@@ -116,13 +120,28 @@ impl<'a> Expansion<'_, 'a> {
                     // `, ## __VA_ARGS__` drops the comma when there are no arguments.
                     (",", None) => drop(output.pop()),
                     (",", _) | (_, None) => {}
-                    _ => *left = whole.with_text(intern(&[left.text, part.remove(0).text].concat())),
+                    _ => *left = self.coin(&[left.text, part.remove(0).text].concat(), whole)?,
                 }
             }
             output.append(&mut part);
             operand = operand.min(output.len());
         }
         Some(output)
+    }
+
+    fn spend(&mut self, tokens: usize, whole: Token) -> Option<()> {
+        self.macros.spent += tokens;
+        if self.macros.spent > MAX_TOKENS {
+            self.macros.context.exceed(whole.span, MAX_TOKENS, "tokens from macros");
+            return None;
+        }
+        Some(())
+    }
+
+    /// A new token. A long one counts as many, since `#` and `##` can double a text at each level.
+    fn coin(&mut self, text: &str, whole: Token<'a>) -> Option<Token<'a>> {
+        self.spend(text.len() / 8, whole)?;
+        Some(whole.with_text(Name::from(text).as_str()))
     }
 
     fn run_argument(&mut self, argument: Vec<Token<'a>>) -> Vec<Token<'a>> {
@@ -161,11 +180,7 @@ fn take_arguments<'a>(
     None
 }
 
-fn quote(mut tokens: Vec<Token>) -> &'static str {
+fn quote(mut tokens: Vec<Token>) -> String {
     tokens.retain(|token| token.kind != Kind::Directive);
-    intern(&format!("{:?}", Prepared::new(tokens).text))
-}
-
-fn intern(text: &str) -> &'static str {
-    Name::from(text).as_str()
+    format!("{:?}", Prepared::new(tokens).text)
 }

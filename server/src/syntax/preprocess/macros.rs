@@ -15,7 +15,9 @@ const MAX_ALIAS_DEPTH: usize = 3;
 
 /// The macros in force at one place of a file.
 pub struct Macros<'a> {
-    context: &'a dyn Context,
+    pub context: &'a dyn Context,
+    /// The tokens that expansion has made so far.
+    pub(super) spent: usize,
     pub(super) source: &'a Source,
     position: usize,
     chosen: FxHashMap<&'a str, Option<Rc<Definition<'a>>>>,
@@ -39,7 +41,7 @@ pub fn is_mpi_name(name: &str) -> bool {
 impl<'a> Macros<'a> {
     /// The macros at the byte `position` of `source`.
     pub fn new(context: &'a dyn Context, source: &'a Source, position: usize) -> Macros<'a> {
-        Macros { context, source, position, chosen: FxHashMap::default() }
+        Macros { context, spent: 0, source, position, chosen: FxHashMap::default() }
     }
 
     /// Moves on to the byte `position`, past a `#define` or an `#undef`.

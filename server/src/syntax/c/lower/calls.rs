@@ -91,7 +91,7 @@ impl Lowerer<'_> {
     /// The type that `function` names, unless only the project can tell.
     fn constructed_type(&mut self, function: Node) -> Option<Type> {
         let name = self.qualified(function).1;
-        let alias = self.aliases.get(&name.into()).cloned();
+        let alias = self.aliases.get(&name.into()).map(|it| it.0.clone());
         alias.or_else(|| self.library_type(function)).or_else(|| known_type(name))
     }
 

@@ -18,8 +18,9 @@ use crate::syntax::idioms::idiom_of;
 use crate::syntax::preprocess::{Macros, Prepared, Token};
 use crate::syntax::{Context, Item, Language, Source};
 
-/// Statements, expressions and types nested deeper than this are [`Op::Opaque`].
-const MAX_DEPTH: usize = 150;
+/// Statements, expressions and types nested deeper than this are [`Op::Opaque`]. hypre has a chain of over 400
+/// `else if`s.
+const MAX_DEPTH: usize = 1000;
 
 pub fn lower(source: &Source, item: &Item, context: &dyn Context) -> Vec<Definition> {
     let parsed = prepare(source, item, context);
@@ -53,8 +54,8 @@ struct Lowerer<'a> {
     macros: Macros<'a>,
     code: Builder,
     body: Body,
-    /// The typedefs inside the function, which are substituted.
-    aliases: FxHashMap<Name, Type>,
+    /// The typedefs inside the function, which are substituted, each with the number of typedefs that went into it.
+    aliases: FxHashMap<Name, (Type, usize)>,
     definitions: Vec<Definition>,
     depth: usize,
 }
@@ -101,12 +102,19 @@ impl<'a> Lowerer<'a> {
     /// Runs `lower` one level deeper. If it cannot read `node`, or the limit is reached, emits [`Op::Opaque`].
     fn guarded<T>(&mut self, node: Node, lower: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
         self.depth += 1;
+        if self.depth > MAX_DEPTH {
+            self.note_too_deep(node);
+        }
         let result = if self.depth <= MAX_DEPTH { lower(self) } else { None };
         self.depth -= 1;
         if result.is_none() {
             self.emit(Op::Opaque, node);
         }
         result
+    }
+
+    fn note_too_deep(&self, node: Node) {
+        self.context.exceed(self.span(node), MAX_DEPTH, "levels of nesting");
     }
 
     /// Runs `lower` in a block, whose locals die at the end of `node`.

@@ -3,6 +3,9 @@
 use super::super::words::{anonymous_record, text_at};
 use super::*;
 
+/// The typedefs of a function are substituted, so a chain of them takes memory in the square of its length.
+const MAX_ALIASES: usize = 100;
+
 impl Lowerer<'_> {
     pub(super) fn global(&mut self, node: Node) {
         match node.kind() {
@@ -29,7 +32,7 @@ impl Lowerer<'_> {
             _ => return None,
         };
         for (name, ty) in aliases {
-            self.add_alias(self.text(name).into(), ty);
+            self.add_alias(self.text(name).into(), ty, node);
         }
         Some(())
     }
@@ -38,9 +41,14 @@ impl Lowerer<'_> {
         !self.code.function.name.is_empty()
     }
 
-    fn add_alias(&mut self, name: Name, ty: Type) {
+    fn add_alias(&mut self, name: Name, ty: Type, node: Node) {
         if self.is_in_function() {
-            self.aliases.insert(name, ty);
+            let parts =
+                self.tokens(node).iter().filter_map(|it| self.aliases.get(&Name::from_existing(it.text)?));
+            match 1 + parts.map(|it| it.1).sum::<usize>() {
+                count if count <= MAX_ALIASES => _ = self.aliases.insert(name, (ty, count)),
+                _ => self.context.exceed(self.span(node), MAX_ALIASES, "typedefs in one type"),
+            }
         } else if !matches!(ty, Type::Named(target) if target == name) {
             self.definitions.push(Definition::Alias(name, ty));
         }
@@ -75,7 +83,7 @@ impl Lowerer<'_> {
         if specifier.kind() == "enum_specifier" {
             let ty = field(specifier, "base").map_or(Type::INT, |base| self.ty(base));
             self.enumerators(body, &ty);
-            name.into_iter().for_each(|name| self.add_alias(name, ty.clone()));
+            name.into_iter().for_each(|name| self.add_alias(name, ty.clone(), specifier));
             return ty;
         }
         let bases = child_of_kind(specifier, "base_class_clause").map(children).unwrap_or_default();

@@ -70,7 +70,11 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn named_type(&self, name: Name) -> Type {
-        self.aliases.get(&name).cloned().or_else(|| known_type(&name)).unwrap_or(Type::Named(name))
+        self.aliases
+            .get(&name)
+            .map(|it| it.0.clone())
+            .or_else(|| known_type(&name))
+            .unwrap_or(Type::Named(name))
     }
 
     /// The type that `node` names, if it is one of `MPI::` or `std::`.
@@ -155,6 +159,7 @@ impl Lowerer<'_> {
                 }
             };
         }
+        next.inspect(|&rest| self.note_too_deep(rest));
         declared
     }
 

@@ -43,6 +43,7 @@ impl<'a> Resolver<'_, 'a> {
                     if depth < MAX_DEPTH {
                         self.copy_group(arms, &tokens[end - 1..], depth + 1);
                     } else {
+                        self.macros.context.exceed(token.span, MAX_DEPTH, "nested `#if`s");
                         self.output.push(token.with_text(crate::syntax::preprocess::OPAQUE));
                     }
                     tokens = &tokens[end..];

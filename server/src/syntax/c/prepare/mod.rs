@@ -78,10 +78,12 @@ fn splice_includes<'a>(
             output.push(token);
             continue;
         };
-        let is_within_limits = depth > 0 && output.len() < MAX_INCLUDED_TOKENS;
-        if let Some(file) =
-            included_path(rest).filter(|_| is_within_limits).and_then(|it| context.include(it))
-        {
+        let Some(file) = included_path(rest).and_then(|it| context.include(it)) else { continue };
+        if depth == 0 {
+            context.exceed(token.span, MAX_INCLUDE_DEPTH, "nested includes in a function");
+        } else if output.len() >= MAX_INCLUDED_TOKENS {
+            context.exceed(token.span, MAX_INCLUDED_TOKENS, "included tokens in a function");
+        } else {
             let included = tokenize(&file.text, file.span(None, 0..0), Dialect::C);
             splice_includes(included, context, depth - 1, output);
         }

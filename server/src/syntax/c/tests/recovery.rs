@@ -44,16 +44,6 @@ fn an_unfinished_function_ends_opaque() {
     }
 }
 
-#[test]
-fn deep_nesting_is_opaque() {
-    for (open, inner, close) in
-        [("{", "", "}"), ("if (a) ", ";", ""), ("g(", "1", ")"), ("-(", "1", ")"), ("[] { ", "", "; }")]
-    {
-        let text = format!("void f() {{ {}{inner}{}; }}", open.repeat(2000), close.repeat(2000));
-        assert!(lower(&text).function("f").to_string().matches("Opaque").count() > 1, "{open}");
-    }
-}
-
 const PIECES: &str = "void f(int a) {|struct S {|enum|typedef|using|template <|operator|namespace|{|}|(|)|[|]|<|>|;|,|:|::|=|*|~|\
     .|->|\"|'|R\"|/*|\\|\n|\n#if A\n|\n#else\n|\n#endif\n|\n#define M(a, ...) a ## #|\n#pragma omp for\n|\n#include \"a.cpp\"\n|\
     M|a|é|0|int|if|else|for|do|switch|case|try|catch|new|sizeof|return|MPI_Wait|std::vector|decltype|_Pragma";

@@ -3,7 +3,7 @@
 use super::statements::header;
 use super::{Lowering, specify, unknown};
 use crate::ir::{BinaryOp, Expr, ExprKind, Init, Label, Op, Span, Type, UnaryOp};
-use crate::syntax::fortran::blocks::{self, MAX_DEPTH};
+use crate::syntax::fortran::blocks;
 use crate::syntax::fortran::statement::{Construct, Kind, Statement};
 use crate::syntax::fortran::text::{self, after, keyword_and_value, list, parenthesized};
 
@@ -83,7 +83,7 @@ impl<'a> Lowering<'a> {
     pub(super) fn guarded(&mut self, construct: Construct, statement: &Statement<'a>) {
         let span = self.span(statement.text);
         let action = parenthesized(statement.rest).map(|(_, action)| Statement::classify(action));
-        let Some(action) = action.filter(|_| self.constructs.len() < MAX_DEPTH) else {
+        let Some(action) = action else {
             return self.builder.emit(Op::Opaque, span);
         };
         let mut body = |this: &mut Self| {

@@ -6,10 +6,12 @@ use super::types::string_type;
 use super::{Lowering, children, unknown};
 use crate::ir::*;
 use crate::mpi::{self, Class};
-use crate::syntax::fortran::blocks::MAX_DEPTH;
 use crate::syntax::fortran::pieces::Piece;
 use crate::syntax::fortran::specification::Attributes;
 use crate::syntax::fortran::text;
+
+/// Each operator of a chain is a level, and a statement may have 255 continuation lines.
+const MAX_DEPTH: usize = 1000;
 
 /// Intrinsic functions whose result depends on the values of their arguments alone.
 const OF_VALUES: &str = "abs achar acos adjustl adjustr aimag aint all alog alog10 amax1 amin1 amod anint any asin \
@@ -51,7 +53,10 @@ impl<'a> Lowering<'a> {
     pub(super) fn expression(&mut self, node: Node<'a>) -> Expr {
         let span = self.node_span(node);
         self.depth += 1;
-        let kind = if self.depth <= 2 * MAX_DEPTH { self.expression_kind(node, span) } else { None };
+        if self.depth > MAX_DEPTH {
+            self.context.exceed(span, MAX_DEPTH, "levels of nesting");
+        }
+        let kind = if self.depth <= MAX_DEPTH { self.expression_kind(node, span) } else { None };
         self.depth -= 1;
         kind.map_or_else(|| self.unreadable(span), |kind| Expr::new(kind, span))
     }

@@ -18,7 +18,7 @@ impl<'a> Lowering<'a> {
         self.depth += 1;
         while let Some(first) = statements.first() {
             let taken = if self.depth > MAX_DEPTH {
-                self.builder.emit(Op::Opaque, self.span(first.text));
+                self.too_deep(self.span(first.text));
                 statements.len()
             } else if first.kind == Kind::OpenMp {
                 self.openmp(statements)
@@ -28,6 +28,11 @@ impl<'a> Lowering<'a> {
             statements = &statements[taken..];
         }
         self.depth -= 1;
+    }
+
+    pub(super) fn too_deep(&mut self, span: Span) {
+        self.context.exceed(span, MAX_DEPTH, "nested constructs");
+        self.builder.emit(Op::Opaque, span);
     }
 
     /// Lowers all that macros made of one statement as that statement. Gives how many statements that took.
@@ -64,6 +69,8 @@ impl<'a> Lowering<'a> {
         self.builder.open_temporaries();
         match first.kind {
             Kind::Open(construct) if length.is_some() => self.construct(construct, whole),
+            Kind::Open(_) if blocks::is_too_deep(statements) => self.too_deep(span),
+            Kind::Guarded(_) if self.constructs.len() >= MAX_DEPTH => self.too_deep(span),
             Kind::Guarded(construct) => self.guarded(construct, first),
             Kind::Assignment | Kind::Call | Kind::Action => self.action(first),
             Kind::Goto => self.goto_statement(first.rest, span),
@@ -189,8 +196,10 @@ fn openmp_extent<'s>(directive: &str, rest: &'s [Statement<'s>]) -> (usize, Opti
     // Clauses follow the name of a directive, and its `end` repeats only the name.
     let name = directive.replace(' ', "");
     let ends_it = |statement: &Statement| {
-        let other =
-            if statement.kind == Kind::OpenMp { statement.text.replace(' ', "") } else { String::new() };
+        if statement.kind != Kind::OpenMp || !statement.text.starts_with("end") && name != "section" {
+            return false;
+        }
+        let other = statement.text.replace(' ', "");
         match other.strip_prefix("end") {
             _ if name == "section" => other == name || other.contains("sections"),
             Some(other) => other.split(['(', ',']).next().is_some_and(|other| {

@@ -137,21 +137,6 @@ fn a_missing_end_costs_one_unit() {
     }
 }
 
-#[test]
-fn deep_nesting_is_opaque() {
-    let nest =
-        |open: &str, inside: &str, close: &str, depth| open.repeat(depth) + inside + &close.repeat(depth);
-    let deep = format!("x = {}\n", nest("f(", "1", ")", 3000));
-    for body in [
-        nest("do i = 1, 2\n", &deep, "end do\n", 90),
-        nest("if (x) then\n", "", "end if\n", 3000),
-        nest("!$omp parallel\n", &deep, "!$omp end parallel\n", 300),
-        nest("if (x) ", &deep, "", 3000),
-    ] {
-        assert!(!is_readable(functions(&project(&[("a.f90", &format!("subroutine s\n{body}end"))]))[0]));
-    }
-}
-
 proptest! {
     #[test]
     fn no_edit_panics(edits in prop::collection::vec((0..MODULE.len(), 0..12usize, "[ -~\n\té]{0,3}|\n#(if|else|endif)\n"), 1..6)) {
