@@ -122,7 +122,7 @@ fn unused_suppressions_are_noted_unless_their_rule_is_not_reported() {
 #[test]
 fn a_suppression_is_needed_if_a_caller_elsewhere_needs_it() {
     let callee = "void sync(int *a, int n) {\nMPI_Barrier(MPI_COMM_WORLD); }";
-    let caller = "int main() { MPI_Init(0, 0); MPI_Finalize(); sync(0, 0); }";
+    let caller = "void stop() { MPI_Barrier(MPI_COMM_WORLD); MPI_Finalize(); sync(0, 0); }";
     let folder = folder_with(&[("callee.c", callee), ("caller.c", caller)]);
     assert_eq!(run(folder.path(), &["check", "callee.c"]).0, 0);
     assert!(run(folder.path(), &["check", "--add-ignore"]).2.contains("callee.c"));
