@@ -4,7 +4,7 @@ import * as path from "node:path";
 import { text } from "node:stream/consumers";
 import * as vscode from "vscode";
 
-/** The output of `mpi-lsp check --format json`, which docs/check.md describes. */
+/** The output of `mpi-lsp check --format json`, which docs/output.md describes. */
 interface Place {
   path: string;
   line: number;
