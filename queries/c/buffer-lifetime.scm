@@ -1,6 +1,6 @@
 ; What allocates, frees, writes and reads memory. C++ uses these patterns too.
 ; Each capture but @name is an `ir::Idiom`. Of two patterns that match, the earlier wins.
-; `(_ function: ...)` is a call. Naming the kind of node would cost a millisecond a pattern at each start.
+; `(_ function: (_))` is a call. Naming one kind of node costs a millisecond at each start, and naming only inner ones more.
 
 ((_ function: (_) @name) @allocate
   (#any-of? @name "malloc" "std::malloc"))
@@ -28,10 +28,10 @@
 
 ; A project's own wrappers, known by their names.
 
-((_ function: [(identifier) (parenthesized_expression)] @name) @allocator
+((call_expression function: [(identifier) (parenthesized_expression)] @name) @allocator
   (#match? @name "(?i-u)alloc")
   (#not-match? @name "(?i-u)(de|re)_?alloc"))
 
-((_ function: [(identifier) (parenthesized_expression)] @name) @deallocator
+((call_expression function: [(identifier) (parenthesized_expression)] @name) @deallocator
   (#match? @name "(?i-u:free)[A-Z0-9]?[ )]*$")
   (#not-match? @name "MPI_"))

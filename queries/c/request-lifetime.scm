@@ -1,6 +1,6 @@
 ; What ends or forks the thread of control that holds a request. C++ uses these patterns too.
 ; Each capture but @name is an `ir::Idiom`. Of two patterns that match, the earlier wins.
-; `(_ function: ...)` is a call. Naming the kind of node would cost a millisecond a pattern at each start.
+; `(_ function: (_))` is a call. Naming one kind of node costs a millisecond at each start, and naming only inner ones more.
 
 ((_ function: (_) @name) @spawn
   (#any-of? @name "pthread_create" "thrd_create"))

@@ -9,7 +9,7 @@
 ((_ function: (_ field: (_) @name)) @clear
   (#eq? @name "clear"))
 
-((_ function: [(_ field: (_) @name) (qualified_identifier) @name]) @swap
+((call_expression function: [(field_expression field: (_) @name) (qualified_identifier) @name]) @swap
   (#any-of? @name "swap" "std::swap"))
 
 ((_ function: (_) @name) @spawn

@@ -1,6 +1,7 @@
 //! Tests of the whole product. One binary, so that it is linked once.
 
 mod adopting;
+mod boundaries;
 mod build_flags;
 mod cases;
 mod cli;

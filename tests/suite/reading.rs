@@ -211,9 +211,9 @@ fn only_mpi_names_are_completed_and_as_the_file_spells_them() {
         ("a.f90", "use mpi_f08\ncall mpi_se\nend\n"),
     ]);
     for (name, place, present, absent) in [
-        ("a.c", "mpi_se|", ["MPI_Send", "MPI_Aint"], "MPI_Sizeof"),
+        ("a.c", "mpi_|se", ["MPI_Send", "MPI_Aint"], "MPI_Sizeof"),
         ("a.f", "MPI_SE|", ["MPI_SEND", "MPI_SIZEOF"], "MPI_COMM"),
-        ("a.f90", "mpi_se|", ["mpi_send", "mpi_comm"], "mpi_comm_c2f"),
+        ("a.f90", "mpi_|se", ["mpi_send", "mpi_comm"], "mpi_comm_c2f"),
     ] {
         let names = editor.completions(name, place);
         let has = |name: &str| names.iter().any(|it| it == name);

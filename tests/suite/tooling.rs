@@ -23,7 +23,8 @@ pub fn validate(schema: &Path, instance: &Value) -> Result<(), String> {
 #[test]
 fn the_schema_is_current_and_agrees_with_the_program() {
     let path = Path::new(REPOSITORY).join("mpi-lsp.schema.json");
-    let wanted = serde_json::to_string_pretty(&Config::schema()).unwrap() + "\n";
+    let wanted =
+        serde_json::to_string_pretty(&Config::schema(&mpi_lsp::rules::Rule::names())).unwrap() + "\n";
     if std::env::var_os("UPDATE_DOCS").is_some() {
         fs::write(&path, &wanted).unwrap();
     }

@@ -11,7 +11,7 @@ use crate::exec::{CommandLine, EventKind, Limit, Machine, reach_of_call};
 use crate::ir::{Call, Definition, Function, ItemId, Span};
 use crate::mpi::Family;
 use crate::project::{Effect, ItemRef, Project, Reach};
-use crate::rules::{self, Finding, Run};
+use crate::rules::{self, Causes, Finding, Run};
 use crate::world;
 
 const STEPS_AS_ANY_RANK: usize = 30_000;
@@ -79,7 +79,9 @@ fn run_function<'p>(
     result.used.extend(used.map(|&item| project.item_id(item)));
     let mut findings = rules::check(&run);
     if command_line == CommandLine::Empty {
-        findings.retain(|new| !result.findings.iter().any(|known| known.has_same_cause(new)));
+        let mut causes = Causes::default();
+        result.findings.iter().for_each(|known| _ = causes.add(known));
+        findings.retain(|new| causes.add(new));
         findings.iter_mut().for_each(|it| it.message.push_str(" (when started without arguments)"));
         return result.findings.extend(findings);
     }

@@ -60,7 +60,7 @@ impl Analysis {
         let rule = suppression.rule.as_deref().and_then(Rule::named);
         let message = match (&suppression.rule, rule) {
             (Some(name), None) => format!("this comment names `{name}`, which is not a rule"),
-            (_, Some(rule)) if self.project.config.severity(rule).is_none() => return None,
+            (_, Some(rule)) if rule.severity_in(&self.project.config).is_none() => return None,
             _ if self.may_be_needed(suppression, checked) => return None,
             (Some(name), _) => format!("this comment silences no `{name}` finding"),
             (None, _) => "this comment silences no finding".to_owned(),

@@ -10,7 +10,7 @@ use super::{Notice, Suppression};
 use crate::fix::Fix;
 use crate::ir::{FileId, Span};
 use crate::project::Project;
-use crate::rules::{Finding, RULES, Rule, Severity};
+use crate::rules::{Causes, Finding, RULES, Rule, Severity};
 
 #[derive(Default)]
 pub struct Report {
@@ -57,15 +57,9 @@ pub(super) fn diagnostics(
     findings.retain(|finding| files.contains(&finding.span.item.file));
     findings.sort_by_key(|finding| RULES.iter().position(|rule| rule.name == finding.rule.name));
     // Several runs may reach one fault.
-    let mut by_file: FxHashMap<FileId, Vec<&Finding>> = FxHashMap::default();
-    for finding in findings {
-        let kept = by_file.entry(finding.span.item.file).or_default();
-        if !kept.iter().any(|earlier| earlier.has_same_cause(finding)) {
-            kept.push(finding);
-        }
-    }
-    let mut diagnostics: Vec<_> =
-        by_file.into_values().flatten().filter_map(|it| diagnostic(project, it)).collect();
+    let mut causes: FxHashMap<FileId, Causes> = FxHashMap::default();
+    findings.retain(|finding| causes.entry(finding.span.item.file).or_default().add(finding));
+    let mut diagnostics: Vec<_> = findings.into_iter().filter_map(|it| diagnostic(project, it)).collect();
     diagnostics.retain(|it| !suppressions.iter().any(|comment| comment.silences(it.rule, &it.location)));
     diagnostics
         .sort_by_key(|it| (&project.file(it.location.file).path, it.location.range.start, it.rule.name));
@@ -83,7 +77,7 @@ pub fn locate(project: &Project, span: Span) -> Option<Location> {
 fn diagnostic(project: &Project, finding: &Finding) -> Option<Diagnostic> {
     Some(Diagnostic {
         rule: finding.rule,
-        severity: project.config.severity(finding.rule)?,
+        severity: finding.rule.severity_in(&project.config)?,
         location: locate(project, finding.span)?,
         message: finding.message.clone(),
         related: finding

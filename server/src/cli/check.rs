@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
 use super::fixing::Fixer;
 use super::output::{self, Format, Printer};
 use super::selection::Selection;
@@ -16,7 +18,7 @@ use crate::analysis::{Analysis, Progress};
 use crate::ir::FileId;
 use crate::project::disk::{self, Scanner};
 use crate::project::{Config, Mistake, Project, Root, Roots};
-use crate::rules::Severity;
+use crate::rules::{Rule, Severity};
 use crate::syntax::Language;
 
 #[derive(clap::Args)]
@@ -149,12 +151,13 @@ impl<'a> Check<'a> {
     }
 
     fn config(&self, root: &Root) -> Result<Config, String> {
-        let mut config = Config::load(&root.folder).map_err(|Mistake { line, message }| {
-            format!(
-                "{}:{line}: {message}",
-                output::shown(&root.folder.join(Config::FILE_NAME), &self.current)
-            )
-        })?;
+        let mut config =
+            Config::load(&root.folder, &Rule::names()).map_err(|Mistake { line, message }| {
+                format!(
+                    "{}:{line}: {message}",
+                    output::shown(&root.folder.join(Config::FILE_NAME), &self.current)
+                )
+            })?;
         self.arguments.selection.turn_on(&mut config);
         Ok(config)
     }
@@ -209,14 +212,16 @@ fn load(
     targets: &[Target],
     failures: &mut Vec<(PathBuf, String)>,
 ) -> Vec<FileId> {
-    let is_target = |path: &Path| targets.iter().any(|target| path.starts_with(&target.absolute));
+    let named: FxHashSet<_> = targets.iter().map(|target| target.absolute.as_path()).collect();
+    let is_target = |path: &Path| path.ancestors().any(|it| named.contains(it));
     for language in targets.iter().filter_map(|target| project.config.language_of(&target.absolute)).take(1) {
         rayon::spawn(move || crate::syntax::warm_up(language));
     }
     let mut unread = add_tree(project, root);
     for target in targets {
         // What is named outright is checked even if it is hidden or ignored.
-        let is_known = project.files().iter().any(|file| file.path.starts_with(&target.absolute));
+        let is_known = project.file_id(&target.absolute).is_some()
+            || project.files().iter().any(|file| file.path.starts_with(&target.absolute));
         if is_known || unread.iter().any(|(path, _)| *path == target.absolute) {
             continue;
         }

@@ -58,7 +58,10 @@ pub fn main() -> ExitCode {
         .with_ansi(false)
         .log_internal_errors(false)
         .init();
-    rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build_global().expect("threads can be started");
+    // 0 stands for all cores.
+    let threads = if arguments.command.is_some() { 0 } else { crate::lsp::thread_count() };
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES);
+    pool.build_global().expect("threads can be started");
     match arguments.command {
         Some(Command::Check(arguments)) => rayon::scope(|_| check::run(&arguments)),
         Some(Command::Trace(arguments)) => rayon::scope(|_| trace::run(&arguments)),

@@ -26,7 +26,9 @@ fn names() -> PossibleValuesParser {
 impl Selection {
     /// A rule that is selected by name is wanted even if the project has it off.
     pub fn turn_on(&self, config: &mut Config) {
-        self.select.iter().filter_map(|name| Rule::named(name)).for_each(|rule| config.turn_on(rule));
+        config
+            .severities
+            .retain(|rule, severity| severity.is_some() || !self.select.iter().any(|it| it == rule));
     }
 
     /// The analysis still applies every rule, so that no fix trades a selected finding for another.

@@ -8,6 +8,7 @@ use super::console;
 use crate::analysis::{Analysis, Ending, Subject};
 use crate::ide::timeline::{self, MAX_RANKS, Timeline};
 use crate::project::{Config, Mistake, Roots};
+use crate::rules::Rule;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -37,7 +38,7 @@ pub fn run(arguments: &Arguments) -> ExitCode {
 fn draw(arguments: &Arguments) -> Result<ExitCode, Box<dyn std::error::Error>> {
     let path = arguments.file.canonicalize()?;
     let root = Roots::default().find(&path, Some(&std::env::current_dir()?.canonicalize()?));
-    let config = Config::load(&root.folder)
+    let config = Config::load(&root.folder, &Rule::names())
         .map_err(|Mistake { line, message }| format!("{}:{line}: {message}", Config::FILE_NAME))?;
     let mut analysis = Analysis::new(config.into());
     add_tree(&mut analysis.project, root);

@@ -50,7 +50,15 @@ pub fn completions(source: &Source, offset: usize) -> Option<(Range<usize>, Vec<
             is_obsolete: entry.is_obsolete,
         })
     };
-    Some((cursor.word.start..offset, reference::names().filter_map(complete).collect()))
+    // Editors go on to filter like this, and all the names with their texts take long to send.
+    let has_the_letters = |name: &&str| {
+        let mut letters = name.chars();
+        typed.chars().all(|wanted| letters.any(|it| it.eq_ignore_ascii_case(&wanted)))
+    };
+    Some((
+        cursor.word.start..offset,
+        reference::names().filter(has_the_letters).filter_map(complete).collect(),
+    ))
 }
 
 /// `None` if the binding lacks the name.

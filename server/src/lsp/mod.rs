@@ -26,6 +26,11 @@ use tower_lsp_server::{LanguageServer, LspService, Server};
 
 use crate::ide;
 
+/// The server may share a login node of a hundred cores with a hundred others.
+pub fn thread_count() -> usize {
+    std::thread::available_parallelism().map_or(1, |cores| cores.get().min(4))
+}
+
 pub fn serve(stack_bytes: usize) -> ExitCode {
     let runtime = tokio::runtime::Builder::new_current_thread().build().expect("a runtime can be started");
     let was_shut_down = Arc::new(AtomicBool::new(false));

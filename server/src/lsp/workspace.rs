@@ -11,6 +11,7 @@ use crate::analysis::{Analysis, Repair, Report};
 use crate::ir::FileId;
 use crate::project::disk::{self, Changes, Scanner, Stamp};
 use crate::project::{Config, Mistake, Project, Root};
+use crate::rules::Rule;
 
 #[derive(Default)]
 pub struct Workspace {
@@ -38,7 +39,7 @@ impl Workspace {
     pub fn new(root: &Root, mut deliver: impl FnMut(Arc<Config>, Scan) + Send + 'static) -> Workspace {
         let config_path = root.folder.join(Config::FILE_NAME);
         let config_stamp = disk::stamp(&config_path);
-        let (config, mistake) = match Config::load(&root.folder) {
+        let (config, mistake) = match Config::load(&root.folder, &Rule::names()) {
             Ok(config) => (Arc::new(config), None),
             Err(mistake) => (Arc::default(), Some(mistake)),
         };
@@ -49,8 +50,9 @@ impl Workspace {
             let mut unread = Some(Project::new(config.clone()));
             while requests.recv().is_ok() {
                 requests.try_iter().for_each(drop);
-                // A pool of its own, so that analysis does not queue behind it.
-                let Ok(pool) = rayon::ThreadPoolBuilder::new().build() else { continue };
+                // A pool of its own, so that analysis does not queue behind it, and with a core left for requests.
+                let threads = (super::thread_count() - 1).max(1);
+                let Ok(pool) = rayon::ThreadPoolBuilder::new().num_threads(threads).build() else { continue };
                 let mut changes = pool.install(|| scanner.scan());
                 for (path, reason) in changes.failures.drain(..) {
                     tracing::warn!("{}: {reason}", path.display());

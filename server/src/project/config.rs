@@ -17,7 +17,6 @@ use super::build::Build;
 use super::{disk, schema};
 use crate::ir::Idiom;
 use crate::mpi::{self, Procedure};
-use crate::rules::{Rule, Severity};
 use crate::syntax::Language;
 
 pub(super) const WORLD_SIZES: RangeInclusive<usize> = 2..=64;
@@ -42,7 +41,8 @@ pub struct Config {
     pub(super) defines: String,
     /// Those that exist, as absolute paths.
     pub(super) include_paths: Vec<PathBuf>,
-    severities: FxHashMap<&'static str, Option<Severity>>,
+    /// By rule. `None` turns it off.
+    pub severities: FxHashMap<&'static str, Option<Severity>>,
     exclude: Globs,
     fixed_form: Globs,
     free_form: Globs,
@@ -55,6 +55,17 @@ pub enum Behavior {
     Mpi(&'static Procedure),
     /// One of `Allocator`, `Deallocator`, `Exit`, `Read` and `Write`.
     Idiom(Idiom),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::IntoStaticStr, strum::EnumString)]
+#[strum(serialize_all = "lowercase")]
+pub enum Severity {
+    /// The standard forbids it, or it must hang.
+    Error,
+    /// It works only by luck, or it leaks.
+    Warning,
+    Information,
+    Hint,
 }
 
 pub struct Mistake {
@@ -103,9 +114,9 @@ impl Config {
     pub const FILE_NAME: &str = "mpi-lsp.toml";
 
     /// The configuration of the project in `folder`, which need not have one.
-    pub fn load(folder: &Path) -> Result<Config, Mistake> {
+    pub fn load(folder: &Path, rules: &[&'static str]) -> Result<Config, Mistake> {
         match disk::read(&folder.join(Self::FILE_NAME)) {
-            Ok(text) => Config::parse(&text, folder).map_err(|(at, message)| Mistake {
+            Ok(text) => Config::parse(&text, folder, rules).map_err(|(at, message)| Mistake {
                 line: text.bytes().take(at.start).filter(|&byte| byte == b'\n').count() + 1,
                 message,
             }),
@@ -116,7 +127,7 @@ impl Config {
         }
     }
 
-    fn parse(text: &str, folder: &Path) -> Parsed<Config> {
+    fn parse(text: &str, folder: &Path, rules: &[&'static str]) -> Parsed<Config> {
         let written: Written = toml::from_str(text)
             .map_err(|error| (error.span().unwrap_or_default(), error.message().to_owned()))?;
         let mut functions = UstrMap::default();
@@ -131,22 +142,12 @@ impl Config {
             world_sizes: written.world_sizes.iter().map(world_size).collect::<Parsed<_>>()?,
             defines: written.defines.iter().map(define).collect::<Parsed<_>>()?,
             include_paths: written.include_paths.iter().filter_map(existing).collect(),
-            severities: written.rules.iter().map(rule_severity).collect::<Parsed<_>>()?,
+            severities: written.rules.iter().map(|it| rule_severity(it, rules)).collect::<Parsed<_>>()?,
             exclude: Globs::new(&written.exclude, folder)?,
             fixed_form: Globs::new(&written.fixed_form, folder)?,
             free_form: Globs::new(&written.free_form, folder)?,
             build: Build::load(folder, written.compile_commands),
         })
-    }
-
-    /// `None` if the rule is off.
-    pub fn severity(&self, rule: &Rule) -> Option<Severity> {
-        self.severities.get(rule.name).copied().unwrap_or(Some(rule.severity))
-    }
-
-    /// Gives a rule that is off its usual severity.
-    pub fn turn_on(&mut self, rule: &Rule) {
-        self.severities.retain(|&name, severity| name != rule.name || severity.is_some());
     }
 
     pub fn excludes(&self, path: &Path) -> bool {
@@ -196,14 +197,18 @@ fn define((name, value): (&Spanned<String>, &Spanned<Value>)) -> Parsed<String> 
 
 fn rule_severity(
     (name, level): (&Spanned<String>, &Spanned<String>),
+    rules: &[&'static str],
 ) -> Parsed<(&'static str, Option<Severity>)> {
-    let rule = Rule::named(name.as_ref()).ok_or_else(|| wrong(name, format!("unknown rule `{name}`")))?;
+    let rule = rules
+        .iter()
+        .find(|&rule| rule == name.as_ref())
+        .ok_or_else(|| wrong(name, format!("unknown rule `{name}`")))?;
     let expected = "expected `off`, `hint`, `information`, `warning` or `error`";
     match level.as_ref().parse() {
         Err(_) if level.as_ref() != "off" => {
             Err(wrong(level, format!("unknown severity `{level}`, {expected}")))
         }
-        severity => Ok((rule.name, severity.ok())),
+        severity => Ok((rule, severity.ok())),
     }
 }
 

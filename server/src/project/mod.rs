@@ -23,7 +23,7 @@ use std::sync::{Arc, OnceLock};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use changes::Outdated;
-pub use config::{Behavior, Config, Mistake};
+pub use config::{Behavior, Config, Mistake, Severity};
 pub use index::ItemRef;
 pub use reach::{Effect, Reach};
 pub use root::{Root, Roots};

@@ -2,24 +2,25 @@
 
 use schemars::generate::SchemaSettings;
 use schemars::{Schema, SchemaGenerator, json_schema};
-use serde_json::{Map, json};
+use serde_json::{Value, json};
 
 use super::config::{Config, IDIOMS, MACRO_HEAD, WORLD_SIZES, Written};
-use crate::rules::RULES;
 
 impl Config {
     /// In draft 7, which editors know best.
-    pub fn schema() -> Schema {
-        SchemaSettings::draft07().into_generator().into_root_schema_for::<Written>()
+    pub fn schema(rules: &[&str]) -> Value {
+        let mut schema =
+            SchemaSettings::draft07().into_generator().into_root_schema_for::<Written>().to_value();
+        let rules = rules.iter().map(|&rule| (rule, json!({"$ref": "#/definitions/severity"})));
+        schema["properties"]["rules"]["properties"] = rules.collect();
+        schema
     }
 }
 
 pub(super) fn rules(generator: &mut SchemaGenerator) -> Schema {
     let severity = json!({"enum": ["off", "hint", "information", "warning", "error"]});
     generator.definitions_mut().insert("severity".to_owned(), severity);
-    let rules: Map<_, _> =
-        RULES.iter().map(|rule| (rule.name.to_owned(), json!({"$ref": "#/definitions/severity"}))).collect();
-    json_schema!({"type": "object", "properties": rules, "additionalProperties": false})
+    json_schema!({"type": "object", "additionalProperties": false})
 }
 
 pub(super) fn defines(_: &mut SchemaGenerator) -> Schema {

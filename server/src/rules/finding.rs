@@ -1,5 +1,7 @@
 //! What a rule reports.
 
+use rustc_hash::FxHashSet;
+
 use super::Rule;
 use crate::fix::Fix;
 use crate::ir::Span;
@@ -16,17 +18,6 @@ pub enum Category {
     Rma,
     Race,
     Thread,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::IntoStaticStr, strum::EnumString)]
-#[strum(serialize_all = "lowercase")]
-pub enum Severity {
-    /// The standard forbids it, or it must hang.
-    Error,
-    /// It works only by luck, or it leaks.
-    Warning,
-    Information,
-    Hint,
 }
 
 #[derive(Clone)]
@@ -63,9 +54,22 @@ impl Finding {
         self.fixes.extend(fix);
         self
     }
+}
 
-    pub fn has_same_cause(&self, other: &Finding) -> bool {
-        self.span == other.span && self.rule.name == other.rule.name
-            || self.causes.iter().any(|cause| other.causes.contains(cause))
+/// What the findings so far are about, so that one cause gets one report.
+#[derive(Default)]
+pub struct Causes(FxHashSet<(Span, Option<&'static str>)>);
+
+impl Causes {
+    /// False, and nothing is added, if an earlier finding has the same place and rule, or one of its causes.
+    pub fn add(&mut self, finding: &Finding) -> bool {
+        let marks = finding
+            .causes
+            .iter()
+            .map(|&cause| (cause, None))
+            .chain([(finding.span, Some(finding.rule.name))]);
+        let is_new = !marks.clone().any(|mark| self.0.contains(&mark));
+        self.0.extend(marks.filter(|_| is_new));
+        is_new
     }
 }

@@ -8,8 +8,11 @@ mod teams;
 mod visits;
 mod wording;
 
-pub use finding::{Category, Finding, Severity};
+pub use finding::{Category, Causes, Finding};
 pub use run::Run;
+
+use crate::project::Config;
+pub use crate::project::Severity;
 
 pub struct Rule {
     /// In kebab case. It names the mistake.
@@ -20,6 +23,15 @@ pub struct Rule {
 }
 
 impl Rule {
+    pub fn names() -> Vec<&'static str> {
+        RULES.iter().map(|rule| rule.name).collect()
+    }
+
+    /// `None` if the rule is off.
+    pub fn severity_in(&self, config: &Config) -> Option<Severity> {
+        config.severities.get(self.name).copied().unwrap_or(Some(self.severity))
+    }
+
     pub fn named(name: &str) -> Option<&'static Rule> {
         RULES.iter().copied().find(|rule| rule.name == name)
     }
@@ -103,11 +115,6 @@ rules! {
 
 /// Applies every rule. One cause gives one finding.
 pub fn check(run: &Run) -> Vec<Finding> {
-    let mut findings: Vec<Finding> = Vec::new();
-    for finding in RULES.iter().flat_map(|rule| (rule.check)(run)) {
-        if !findings.iter().any(|earlier| earlier.has_same_cause(&finding)) {
-            findings.push(finding);
-        }
-    }
-    findings
+    let mut causes = Causes::default();
+    RULES.iter().flat_map(|rule| (rule.check)(run)).filter(|finding| causes.add(finding)).collect()
 }

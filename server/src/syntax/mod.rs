@@ -13,6 +13,7 @@ mod preprocess;
 
 use std::cell::OnceCell;
 use std::ops::Range;
+use std::sync::OnceLock;
 
 pub use idioms::warm_up;
 pub use language::Language;
@@ -27,6 +28,7 @@ pub struct Source {
     pub language: Language,
     pub text: String,
     pub outline: Outline,
+    line_starts: OnceLock<Vec<usize>>,
 }
 
 /// What lowering may ask about the rest of the project, as seen from the file being lowered.
@@ -55,7 +57,7 @@ impl Source {
             Language::Fortran | Language::FixedFortran => fortran::outline(&text, language),
         };
         outline.finish(&text, language.is_fortran());
-        Source { id, language, text, outline }
+        Source { id, language, text, outline, line_starts: OnceLock::new() }
     }
 
     /// Parses one of this file's items, and gives what it defines.
@@ -98,9 +100,20 @@ impl Source {
 
     /// Both count from 1, and the column counts characters.
     pub fn line_and_column(&self, offset: usize) -> (usize, usize) {
-        let before = &self.text[..offset];
-        let line_start = before.rfind('\n').map_or(0, |newline| newline + 1);
-        (memchr::memchr_iter(b'\n', before.as_bytes()).count() + 1, before[line_start..].chars().count() + 1)
+        let line = self.line_starts().partition_point(|&start| start <= offset);
+        (line, self.text[self.line_starts()[line - 1]..offset].chars().count() + 1)
+    }
+
+    /// The whole lines that a range touches.
+    pub fn lines_of(&self, range: Range<usize>) -> Range<usize> {
+        let starts = self.line_starts();
+        let [first, next] = [range.start, range.end].map(|at| starts.partition_point(|&start| start <= at));
+        starts[first - 1]..starts.get(next).copied().unwrap_or(self.text.len())
+    }
+
+    fn line_starts(&self) -> &[usize] {
+        let after_breaks = || memchr::memchr_iter(b'\n', self.text.as_bytes()).map(|at| at + 1);
+        self.line_starts.get_or_init(|| [0].into_iter().chain(after_breaks()).collect())
     }
 
     /// The bytes of this file that `span` stands for, unless its item has been edited since.
