@@ -15,6 +15,7 @@ mod generated;
 mod limits;
 mod lsp;
 mod pages;
+mod plans;
 mod program;
 mod reading;
 mod real_mpi;

@@ -12,6 +12,8 @@ use wait_timeout::ChildExt;
 use crate::program::{Program, tests_folder};
 
 const PATIENCE: Duration = Duration::from_secs(60);
+/// Long enough for hundreds of generated programs on a busy machine.
+const LONG_PATIENCE: Duration = Duration::from_secs(900);
 
 fn run(command: &mut Command, folder: &Path, patience: Duration) -> Result<(), String> {
     let log = folder.join("log");
@@ -111,16 +113,26 @@ impl Library {
     /// Only compiles, unless it is told how long a run may take.
     pub fn check(&self, program: &Program, patience: Option<Duration>) -> Result<(), String> {
         let folder = tempfile::tempdir().unwrap();
-        let folder = folder.path();
-        for (name, text) in &program.files {
-            std::fs::write(folder.join(name), text).unwrap();
-        }
-        if self.suffix == "openmpi" && program.text().contains("MPI::") && !self.has_cxx_bindings(folder) {
+        let text = program.text();
+        if self.suffix == "openmpi" && text.contains("MPI::") && !self.has_cxx_bindings(folder.path()) {
             // Unlike `eprintln!`, this shows in a test that passes.
             let note =
                 format!("Open MPI lacks the MPI:: bindings, so only MPICH checks {}\n", program.origin);
             std::io::stderr().write_all(note.as_bytes()).unwrap();
             return Ok(());
+        }
+        let is_whole = text.to_lowercase().replace("::", "_").contains("mpi_init");
+        let Some(patience) = patience.filter(|_| is_whole) else {
+            return run(self.compiler(program, folder.path()).arg("-fsyntax-only"), folder.path(), PATIENCE);
+        };
+        let executable = Executable { patience, ..self.build(program)? };
+        [2, 3].into_iter().try_for_each(|ranks| executable.run(ranks, []))
+    }
+
+    /// Writes a program to a folder, and gives the command that compiles it there.
+    fn compiler(&self, program: &Program, folder: &Path) -> Command {
+        for (name, text) in &program.files {
+            std::fs::write(folder.join(name), text).unwrap();
         }
         let sources: Vec<_> =
             program.files.iter().map(|(name, _)| name).filter(|name| !name.ends_with(".h")).collect();
@@ -129,20 +141,35 @@ impl Library {
             "cpp" => ("mpicxx", "-Werror=return-type"),
             _ => ("mpif90", "-Werror=line-truncation"),
         };
-        let mut compile = self.command(compiler);
-        compile.arg(strictness).args(sources);
-        let is_whole = program.text().to_lowercase().replace("::", "_").contains("mpi_init");
-        let Some(patience) = patience.filter(|_| is_whole) else {
-            return run(compile.arg("-fsyntax-only"), folder, PATIENCE);
-        };
+        let mut command = self.command(compiler);
+        command.arg(strictness).args(sources);
+        command
+    }
+
+    pub fn build(&self, program: &Program) -> Result<Executable<'_>, String> {
+        let folder = tempfile::tempdir().unwrap();
+        let mut compile = self.compiler(program, folder.path());
         compile.args(["-g", "-fno-lto", "-fsanitize=address", "-rdynamic", "-o", "program"]);
-        run(compile.arg(self.shim()), folder, PATIENCE)?;
-        ["2", "3"].into_iter().try_for_each(|ranks| {
-            let mut mpiexec = self.command("mpiexec");
-            // MPI libraries leak on purpose, and the shim counts what matters.
-            mpiexec.env("ASAN_OPTIONS", "detect_leaks=0:detect_stack_use_after_return=1");
-            // Launchers that start together would race for one session folder.
-            run(mpiexec.env("TMPDIR", folder).args(["-n", ranks, "./program"]), folder, patience)
-        })
+        run(compile.arg(self.shim()), folder.path(), LONG_PATIENCE)?;
+        Ok(Executable { library: self, folder, patience: LONG_PATIENCE })
+    }
+}
+
+pub struct Executable<'a> {
+    library: &'a Library,
+    folder: tempfile::TempDir,
+    patience: Duration,
+}
+
+impl Executable<'_> {
+    pub fn run(&self, ranks: usize, arguments: impl IntoIterator<Item = usize>) -> Result<(), String> {
+        let mut mpiexec = self.library.command("mpiexec");
+        // MPI libraries leak on purpose, and the shim counts what matters.
+        mpiexec.env("ASAN_OPTIONS", "detect_leaks=0:detect_stack_use_after_return=1");
+        // Launchers that start together would race for one session folder.
+        let folder = tempfile::tempdir().unwrap();
+        mpiexec.env("TMPDIR", folder.path()).args(["-n", &ranks.to_string()]);
+        mpiexec.arg(self.folder.path().join("program")).args(arguments.into_iter().map(|it| it.to_string()));
+        run(&mut mpiexec, folder.path(), self.patience)
     }
 }
