@@ -2,6 +2,8 @@
 
 (pointer_association_statement) @point
 (nullify_statement) @point
+((subroutine_call subroutine: (identifier) @_name) @point
+  (#eq? @_name "c_f_pointer"))
 
 ((subroutine_call subroutine: (identifier) @_name) @transfer
   (#eq? @_name "move_alloc"))

@@ -84,7 +84,8 @@ impl Dice {
     }
 
     fn collective(&mut self, slot: usize) -> Line {
-        let (communicator, size) = self.pick(&[(WORLD, RANKS), (WORLD, RANKS), ("half", RANKS / 2)]);
+        let (communicator, size) =
+            self.pick(&[(WORLD, RANKS), (WORLD, RANKS), ("half", RANKS / 2), ("bridge", 1)]);
         let got = format!("&got[{}]", slot * LONG + 1);
         let (parts, sum) = (
             format!("&sent[1], 1, MPI_INT, {got}, 1, MPI_INT"),
@@ -101,6 +102,8 @@ impl Dice {
             // Libraries let it overtake a blocking collective, so it has a communicator without any.
             format!("MPI_Ibarrier(copy, &requests[{}])", 2 * slot + 1),
         ]);
+        // The two groups name the root in different ways.
+        let call = if communicator == "bridge" { call.replace('#', "root") } else { call };
         Line { ranks: (0..RANKS).collect(), call, number: self.below(size) }
     }
 
@@ -189,6 +192,10 @@ impl Spelling {
         self.choose(format!("MPI_Pcontrol({level});\n"), format!("call MPI_Pcontrol({level})\n"))
     }
 
+    fn assign(self, variable: &str, value: &str) -> String {
+        self.choose(format!("{variable} = {value};\n"), format!("{variable} = {value}\n"))
+    }
+
     fn only_if(self, left: &str, is_equal: bool, right: usize, body: &str) -> String {
         let [c, fortran] = if is_equal { ["==", "=="] } else { ["!=", "/="] };
         self.choose(
@@ -212,7 +219,7 @@ impl Spelling {
         if *passes == 1 {
             return body;
         }
-        let set = |count| self.choose(format!("passes = {count};\n"), format!("passes = {count}\n"));
+        let set = |count: usize| self.assign("passes", &count.to_string());
         let exception = hasty.map(|rank| self.only_if("rank", true, rank, &set(passes - 1)));
         let repeat = self.choose(
             format!("for (int i = 0; i < passes; i++) {{\n{body}}}\n"),
@@ -226,9 +233,19 @@ impl Spelling {
         let (requests, room, pool) = (2 * SLOTS, SLOTS * LONG + 1, 4 * SLOTS * LONG);
         let mut body: String = plan.0.iter().map(|block| self.block(block)).collect();
         body += &self.call(&format!("MPI_Waitall({requests}, &requests[1], MPI_STATUSES_IGNORE)"));
+        if body.contains("root") {
+            let roots = ["MPI_PROC_NULL", "0", "MPI_ROOT", "0"].into_iter().enumerate();
+            let choose = |(rank, root)| self.only_if("rank", true, rank, &self.assign("root", root));
+            body = roots.map(choose).collect::<String>() + &body;
+        }
         let attach = format!("MPI_Buffer_attach(pool, {})", 4 * pool);
         for (word, before, after) in [
             ("Bsend", &attach[..], "MPI_Buffer_detach(&detached, &passes)"),
+            (
+                "bridge",
+                "MPI_Intercomm_create(half, 0, MPI_COMM_WORLD, 3 - rank + rank / 2 * 2, 9, &bridge)",
+                "MPI_Comm_free(&bridge)",
+            ),
             ("copy", "MPI_Comm_dup(MPI_COMM_WORLD, &copy)", "MPI_Comm_free(&copy)"),
             (
                 "half",
@@ -246,12 +263,12 @@ impl Spelling {
         };
         self.choose(
             format!(
-                "{buffers}\nvoid *detached;\nMPI_Comm copy, half;\nMPI_Request requests[{requests} + 1];\n\
-                 int passes, left = (rank + {RANKS} - 1) % {RANKS}, right = (rank + 1) % {RANKS};\n\
+                "{buffers}\nvoid *detached;\nMPI_Comm copy, half, bridge;\nMPI_Request requests[{requests} + 1];\n\
+                 int passes, root, left = (rank + {RANKS} - 1) % {RANKS}, right = (rank + 1) % {RANKS};\n\
                  for (int i = 0; i <= {requests}; i++) requests[i] = MPI_REQUEST_NULL;\n{body}"
             ),
             format!(
-                "integer :: sent({LONG}), got({room}), requests({requests}), copy, half, passes, left, right, i\n\
+                "integer :: sent({LONG}), got({room}), requests({requests}), copy, half, bridge, passes, root, left, right, i\n\
                  integer(MPI_ADDRESS_KIND) :: detached\nleft = modulo(rank - 1, {RANKS})\nright = mod(rank + 1, {RANKS})\n\
                  sent = 0\nrequests = MPI_REQUEST_NULL\n{body}"
             ),

@@ -48,11 +48,9 @@ impl Analysis {
                 Some(size) => vec![world::run_world(project, function, command_line, size)],
                 None => entry::worlds(project, function, command_line),
             };
-            // A program that ignores the size is meant for one in which it completes.
-            let has_fixed_size = worlds.iter().all(|it| !it.reads_size)
-                && worlds.iter().any(|it| matches!(it.verdict, Verdict::Completed));
-            let ranked = move |world| (dullness(&world, function.is_main, has_fixed_size), function, world);
-            worlds.into_iter().map(ranked)
+            let is_meant = |world: &Outcome| function.is_main && world.is_meant_among(&worlds);
+            let ranking: Vec<_> = worlds.iter().map(|world| dullness(world, is_meant(world))).collect();
+            ranking.into_iter().zip(worlds).map(move |(dullness, world)| (dullness, function, world))
         });
         let (_, function, world) = worlds.min_by_key(|(dullness, ..)| *dullness)?;
         Some(trace::of(function, &world))
@@ -82,9 +80,9 @@ fn merge(results: &[std::sync::Arc<EntryResult>]) -> Notes {
 }
 
 /// Orders worlds by how little they show. Outside a program, a hang may only be for want of a caller.
-fn dullness(world: &Outcome, is_program: bool, has_fixed_size: bool) -> u8 {
+fn dullness(world: &Outcome, is_meant: bool) -> u8 {
     match &world.verdict {
-        Verdict::Deadlock(it) if !it.with_buffering.is_empty() || is_program && !has_fixed_size => 0,
+        Verdict::Deadlock(it) if !it.with_buffering.is_empty() || is_meant => 0,
         Verdict::Completed => 1,
         Verdict::GaveUp(_) if !world.meetings.is_empty() => 2,
         Verdict::GaveUp(_) | Verdict::Deadlock(_) => 3,

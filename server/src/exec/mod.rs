@@ -67,8 +67,12 @@ pub struct Machine<'p> {
     left_loops: FxHashSet<(Instance, usize)>,
     /// The variables that the run has summed over the ranks, and where.
     summed: Vec<(Address, Site<'p>)>,
+    /// For each call of `MPI_Comm_size` in the main program, whether its answer is only printed.
+    printed_sizes: FxHashMap<Pc, bool>,
     /// Some path has made up the count of a loop.
     has_guessed: bool,
+    /// The program has been told the size of a type whose layout is not known.
+    has_nominal_size: bool,
     /// The run started at `main`, so globals have their initial values.
     is_from_start: bool,
     /// Instructions are being applied for what they may write, and not in an order that a run takes.
@@ -103,7 +107,9 @@ impl<'p> Machine<'p> {
             nullable: FxHashSet::default(),
             left_loops: FxHashSet::default(),
             summed: Vec::new(),
+            printed_sizes: FxHashMap::default(),
             has_guessed: false,
+            has_nominal_size: false,
             is_from_start: false,
             is_skimming: false,
         }

@@ -166,13 +166,7 @@ impl<'p> Structure<'p> {
 
     /// The instructions that name a local, apart from its declaration.
     pub fn uses(self, local: LocalId) -> impl Iterator<Item = Pc> {
-        let names_it = move |operand: &&Expr| {
-            let mut found = false;
-            operand.walk(&mut |part| found |= matches!(part.kind, ExprKind::Local(it) if it == local));
-            found
-        };
-        (0..self.function.code.len())
-            .filter(move |&pc| self.function.code[pc].op.operands().iter().any(names_it))
+        (0..self.function.code.len()).filter(move |&pc| self.function.code[pc].op.mentions(local))
     }
 
     /// Whether the code may change one of the variables that `text` names.

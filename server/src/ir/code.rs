@@ -232,6 +232,12 @@ impl Op {
         }
     }
 
+    /// Whether one of its operands names a local.
+    pub fn mentions(&self, local: LocalId) -> bool {
+        let is_it = |kind: &ExprKind| matches!(kind, ExprKind::Local(it) if *it == local);
+        self.operands().iter().any(|operand| operand.any(is_it))
+    }
+
     /// The places that it may write or release, as far as its own text shows. An error code does not count.
     pub fn targets(&self, function: &Function) -> Vec<&Expr> {
         match self {

@@ -121,6 +121,13 @@ impl Expr {
         Expr::new(ExprKind::Binary(op, Box::new(left), Box::new(right)), span)
     }
 
+    /// Whether this expression, or one within it, is of a kind that `accept` takes.
+    pub fn any(&self, accept: impl Fn(&ExprKind) -> bool) -> bool {
+        let mut is_found = false;
+        self.walk(&mut |part| is_found |= accept(&part.kind));
+        is_found
+    }
+
     /// Calls `visit` on this expression and on all within it.
     pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Expr)) {
         use ExprKind::*;

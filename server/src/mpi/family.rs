@@ -108,6 +108,10 @@ impl super::Procedure {
         matches!(self.name, "MPI_Win_fence" | "MPI_Win_free")
     }
 
+    pub fn is_among_neighbours(&self) -> bool {
+        self.family == Family::Collective && self.name.contains("eighbor_")
+    }
+
     /// The operation without its variant: `MPI_Ibcast` and `MPI_Bcast_init` give `bcast`.
     pub fn stem(&self) -> String {
         blocking_stem(self.name, self.lifecycle)

@@ -1,5 +1,4 @@
 use super::{Category, Finding, Rule, Run, Severity};
-use crate::world::Verdict;
 
 pub static RULE: Rule =
     Rule { name: "fixed-rank-count", category: Category::Deadlock, severity: Severity::Information, check };
@@ -11,7 +10,7 @@ fn check(run: &Run) -> Vec<Finding> {
 fn report(run: &Run) -> Option<Finding> {
     let (size, deadlock) =
         run.smallest_hang().filter(|_| run.function.is_main && run.deadlock().is_none())?;
-    let mut working = run.worlds.iter().filter(|world| matches!(world.verdict, Verdict::Completed));
+    let mut working = run.worlds.iter().filter(|world| world.completes());
     let only = working.next().filter(|_| working.next().is_none())?.size;
     let message = format!("this program works with exactly {only} ranks, and hangs with {size}");
     Some(super::wording::with_positions(

@@ -4,7 +4,7 @@ use super::{Category, Finding, Rule, Run, Severity};
 use crate::exec::model::Value;
 use crate::ir::ExprKind;
 use crate::mpi::{Binding, Direction, Family, HandleKind, Meaning, Role};
-use crate::world::Verdict;
+use crate::world::{Outcome, Verdict, adapts_to_size};
 
 pub static RULE: Rule =
     Rule { name: "invalid-argument", category: Category::Argument, severity: Severity::Error, check };
@@ -63,12 +63,11 @@ fn bad_number(visit: Visit, given: Given) -> Option<String> {
         _ => false,
     };
     let ranks = visit.circumstances.size.map_or(String::new(), |size| format!(" with {size} ranks"));
-    // A stride or an index may run backwards, and a remote group has its own size.
+    // A stride or an index may run backwards.
     let may_be_negative = name.contains("stride")
         || name == "key"
         || given.parameter.role == Role::Count && name.contains("disp");
-    let is_own_rank = matches!(name, "dest" | "source" | "root")
-        && visit.call.communicator().is_some_and(|it| !is_intercommunicator(visit, it));
+    let is_own_rank = matches!(name, "dest" | "source" | "root");
     match given.appraisal.integer {
         _ if is_misplaced => Some(format!("cannot be `{}`", given.constant()?)),
         Some(number) if number < 0 && !may_be_negative => {
@@ -87,27 +86,12 @@ fn overlap(visit: Visit, given: Given) -> Option<String> {
     overlaps.then(|| "describes some bytes twice, which only a send may do".to_owned())
 }
 
-fn is_intercommunicator(visit: Visit, communicator: Value) -> bool {
-    let made_by = visit
-        .significant()
-        .find(|given| given.argument.value == communicator)
-        .and_then(|given| given.appraisal.resource.clone());
-    made_by.is_some_and(|it| {
-        ["ntercomm_create", "spawn", "connect", "accept"]
-            .iter()
-            .any(|part| it.call.procedure.name.contains(part))
-    })
-}
-
 /// A program may need a certain number of ranks without saying so.
 fn lacks_rank_at_every_size(visit: Visit) -> bool {
-    let lacks = |verdict: &Verdict| {
-        matches!(verdict, Verdict::GaveUp(crate::exec::Limit::MissingRank(_)) | Verdict::Refused)
-    };
+    let worlds = &visit.run.worlds;
+    let lacks = |world: &Outcome| world.lacks_ranks() || matches!(world.verdict, Verdict::Refused);
     visit.circumstances.size.is_none()
-        || visit.run.worlds.iter().all(|world| {
-            lacks(&world.verdict) && world.reads_size || lacks(&world.verdict) && visit.run.worlds.len() > 3
-        })
+        || worlds.iter().all(lacks) && (adapts_to_size(worlds) || worlds.len() > 3)
 }
 
 fn null_handle(visit: Visit, given: Given, kind: HandleKind) -> Option<String> {
@@ -163,7 +147,7 @@ fn null_pointer(visit: Visit, given: Given) -> Option<String> {
         _ if given.parameter.is_array => {
             given.parameter.role == Role::Count
                 && visit.call.procedure.family == Family::Collective
-                && !visit.name().contains("eighbor")
+                && !visit.call.procedure.is_among_neighbours()
         }
         _ => true,
     };

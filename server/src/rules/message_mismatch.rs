@@ -1,16 +1,22 @@
 use super::{Category, Finding, Rule, Run, Severity};
 use crate::mpi::{HandleKind, Role};
-use crate::world::{Meeting, Party};
+use crate::world::{Meeting, Outcome, Party};
 
 pub static RULE: Rule =
     Rule { name: "message-mismatch", category: Category::Mismatch, severity: Severity::Error, check };
 
 fn check(run: &Run) -> Vec<Finding> {
-    let compare = |meeting: &Meeting| match meeting {
+    // Where a wildcard can also choose well, the fault is a race.
+    let is_unavoidable = |world: &&Outcome| world.rivals.iter().all(|it| mismatches(it).next().is_some());
+    let worlds = run.worlds.iter().filter(|world| run.suits(world)).filter(is_unavoidable);
+    worlds.flat_map(|world| mismatches(&world.meetings)).collect()
+}
+
+pub(super) fn mismatches(meetings: &[Meeting]) -> impl Iterator<Item = Finding> {
+    meetings.iter().filter_map(|meeting| match meeting {
         Meeting::Message { send, receive } => compare(send, receive),
         Meeting::Collective(_) => None,
-    };
-    run.meetings().filter_map(compare).collect()
+    })
 }
 
 fn compare(send: &Party, receive: &Party) -> Option<Finding> {

@@ -8,7 +8,7 @@ use crate::fix::{Fix, insert_wait};
 use crate::ir::{ExprKind, Function, Span};
 use crate::mpi::{HandleKind, Role};
 use crate::project::{Effect, Project};
-use crate::world::{Deadlock, Meeting, Outcome, Verdict};
+use crate::world::{Deadlock, Meeting, Outcome, Verdict, adapts_to_size};
 
 pub struct Run<'p> {
     pub project: &'p Project,
@@ -51,13 +51,9 @@ impl<'p> Run<'p> {
     /// Where to speak of an operation that goes wrong at `fault`: its own call, unless that is in a mere wrapper.
     pub(super) fn home<'a>(&self, operation: &'a Resource<'p>, fault: &'a Site<'p>) -> &'a Site<'p> {
         let (common, _) = operation.changed_at.in_common_function(fault);
-        let mut is_stored = false;
-        if let Some(request) =
-            operation.call.with_role(Role::Handle(HandleKind::Request)).and_then(|it| it.expr)
-        {
-            request
-                .walk(&mut |part| is_stored |= matches!(part.kind, ExprKind::Field(..) | ExprKind::Name(_)));
-        }
+        let request = operation.call.with_role(Role::Handle(HandleKind::Request)).and_then(|it| it.expr);
+        let is_stored =
+            request.is_some_and(|it| it.any(|part| matches!(part, ExprKind::Field(..) | ExprKind::Name(_))));
         operation
             .changed_at
             .chain()
@@ -77,28 +73,22 @@ impl<'p> Run<'p> {
         let is_cured = !deadlock.with_buffering.is_empty();
         let may_suit = |world: &Outcome| match world.verdict {
             Verdict::Deadlock(ref other) => !is_cured && !other.with_buffering.is_empty(),
-            Verdict::GaveUp(limit) => !matches!(limit, crate::exec::Limit::MissingRank(_)),
+            Verdict::GaveUp(_) => !world.lacks_ranks(),
             Verdict::Completed => true,
             Verdict::Refused => false,
         };
         // One that works with two smaller sizes is not meant for a fixed one.
-        let works_below = |world: &&Outcome| world.size < size && matches!(world.verdict, Verdict::Completed);
-        let adapts = self.worlds.iter().any(|world| world.reads_size)
-            || self.worlds.iter().filter(works_below).count() > 1;
+        let works_below = |world: &&Outcome| world.size < size && world.completes();
+        let adapts = adapts_to_size(&self.worlds) || self.worlds.iter().filter(works_below).count() > 1;
         let is_excused = !adapts && self.worlds.iter().any(may_suit);
         // Outside `main`, the partner may be in another function, and one that ignores its rank may be for some only.
         let is_whole = self.function.is_main || is_cured && self.worlds.iter().any(|world| world.reads_rank);
         (!is_excused && is_whole).then_some((size, deadlock))
     }
 
-    /// Whether a world's size is one that the program is meant for. One that ignores the size is meant for any
-    /// in which it completes.
+    /// Whether what goes wrong in a world counts against the program.
     pub(super) fn suits(&self, world: &Outcome) -> bool {
-        let completes = |it: &Outcome| matches!(it.verdict, Verdict::Completed);
-        let lacks_ranks = matches!(world.verdict, Verdict::GaveUp(crate::exec::Limit::MissingRank(_)));
-        self.function.is_main
-            && !world.has_forked
-            && (completes(world) || !self.worlds.iter().any(completes) || world.reads_size && !lacks_ranks)
+        self.function.is_main && !world.has_forked && world.is_meant_among(&self.worlds)
     }
 
     /// What met what, in the worlds that suit the program.
@@ -116,7 +106,7 @@ impl<'p> Run<'p> {
         let mut findings = Vec::new();
         for world in self.worlds.iter().filter(is_meant) {
             let found = judge(world.size, &world.landings());
-            if found.is_empty() && !world.reads_size && matches!(world.verdict, Verdict::Completed) {
+            if found.is_empty() && world.completes() && !adapts_to_size(&self.worlds) {
                 return Vec::new();
             }
             findings.extend(found);

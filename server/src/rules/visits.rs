@@ -107,6 +107,7 @@ impl<'a, 'p> Visit<'a, 'p> {
             .is_root
             .unwrap_or(self.circumstances.choices.is_empty() && self.has_fixed_value(parameter));
         parameter.is_root_only && !may_be_root
+            || self.call.leaves_out(parameter)
             || is_collective
                 && (describes("send") && is_in_place("sendbuf")
                     || describes("recv") && is_in_place("recvbuf"))
@@ -148,11 +149,8 @@ impl<'a, 'p> Visit<'a, 'p> {
 
     /// Whether an argument's value can be trusted. A variable's may be one that the open conditions rule out.
     pub fn is_sure(self, given: Given) -> bool {
-        let mut has_variable = false;
-        given.argument.expr.iter().for_each(|expr| {
-            expr.walk(&mut |it| has_variable |= matches!(it.kind, ExprKind::Local(_) | ExprKind::Name(_)))
-        });
-        !has_variable || self.circumstances.is_feasible
+        let is_variable = |it: &ExprKind| matches!(it, ExprKind::Local(_) | ExprKind::Name(_));
+        self.circumstances.is_feasible || !given.argument.expr.is_some_and(|expr| expr.any(is_variable))
     }
 
     pub fn name(self) -> &'static str {
@@ -160,8 +158,10 @@ impl<'a, 'p> Visit<'a, 'p> {
     }
 
     /// The text to change for an argument: in the caller, where a wrapper only hands it on.
-    pub fn origin(self, given: Given) -> Span {
-        let Some(mut expr) = given.argument.expr else { return self.call.site.span() };
+    /// Gives that text, and the call in which it stands.
+    fn origin(self, given: Given) -> (Span, Span) {
+        let mut around = self.call.site.span();
+        let Some(mut expr) = given.argument.expr else { return (around, around) };
         for (site, caller) in self.call.site.chain().zip(self.call.site.chain().skip(1)) {
             let (function, mut inner) = (site.function(), expr);
             while let ExprKind::Cast(_, operand) = &inner.kind {
@@ -176,22 +176,22 @@ impl<'a, 'p> Visit<'a, 'p> {
                     && call.arguments.iter().all(|it| it.keyword.is_none())
             });
             match position.zip(call).filter(|_| !is_changed || function.has_array_values) {
-                Some((position, call)) => expr = &call.arguments[position].value,
+                Some((position, call)) => (expr, around) = (&call.arguments[position].value, caller.span()),
                 None => break,
             }
         }
-        expr.span
+        (expr.span, around)
     }
 
     pub fn quote(self, given: Given) -> String {
-        self.run.quote(self.origin(given))
+        self.run.quote(self.origin(given).0)
     }
 
     /// A finding about one argument. The call itself is its cause, so a call gets one.
     pub fn finding(self, rule: &'static Rule, given: Given, message: String) -> Finding {
-        let (span, call) = (self.origin(given), self.call.site.span());
+        let ((span, around), call) = (self.origin(given), self.call.site.span());
         let finding = Finding::new(rule, span, message)
-            .caused_by((if call.contains(span) { call } else { span }).start());
+            .caused_by((if around.contains(span) { around } else { span }).start());
         if call.contains(span) {
             finding
         } else {

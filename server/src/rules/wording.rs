@@ -3,7 +3,7 @@
 use super::Run;
 use crate::exec::model::{Post, PostKind, Resource, Site};
 use crate::ir::{Callee, Local};
-use crate::mpi::{Family, HandleKind, Role};
+use crate::mpi::{Family, HandleKind, Role, Synchronization};
 use crate::world::Stuck;
 
 const MAX_QUOTED_CHARACTERS: usize = 40;
@@ -75,7 +75,9 @@ fn purpose(rank: usize, post: &Post) -> String {
         Some(peer) if peer == rank && post.kind == PostKind::Receive => {
             return " for a send of its own".to_owned();
         }
-        Some(peer) if peer == rank => return " for a receive of its own".to_owned(),
+        Some(peer) if peer == rank && !matches!(post.kind, PostKind::Await(_)) => {
+            return " for a receive of its own".to_owned();
+        }
         Some(peer) => format!("rank {peer}"),
         None => "any rank".to_owned(),
     };
@@ -83,6 +85,11 @@ fn purpose(rank: usize, post: &Post) -> String {
         PostKind::Send(_) => format!(" for {peer} to receive"),
         PostKind::Receive | PostKind::Probe => format!(" for {peer} to send"),
         PostKind::Collective => " for the other ranks".to_owned(),
+        PostKind::Await(Synchronization::Post) => format!(" for {peer} to post"),
+        PostKind::Await(_) => format!(" for {peer} to complete"),
+        PostKind::Lock(Some(target), _) => format!(" for the lock on rank {target}"),
+        PostKind::Lock(None, _) => " for the locks on all ranks".to_owned(),
+        PostKind::Notice(_) => String::new(),
     }
 }
 

@@ -2,13 +2,16 @@ use super::repairs::datatypes;
 use super::visits::Visit;
 use super::{Category, Finding, Rule, Run, Severity};
 use crate::exec::Item;
-use crate::mpi::{Class, Datatype, Role};
+use crate::exec::model::Block;
+use crate::mpi::{Class, Datatype, HandleKind, Role};
 
 pub static RULE: Rule =
     Rule { name: "wrong-datatype", category: Category::Argument, severity: Severity::Error, check };
 
 fn check(run: &Run) -> Vec<Finding> {
-    run.judge_calls(|visit| wrong_buffer(visit).or_else(|| wrong_member(visit)))
+    run.judge_calls(|visit| {
+        wrong_buffer(visit).or_else(|| wrong_member(visit)).or_else(|| wrong_offset(visit))
+    })
 }
 
 fn wrong_member(visit: Visit) -> Option<Finding> {
@@ -26,6 +29,35 @@ fn wrong_member(visit: Visit) -> Option<Finding> {
             .filter(|_| is_too_small || !fits(class, bytes, element.datatype))?;
         Some(visit.finding(&RULE, given, message))
     })
+}
+
+/// Lays the blocks of a datatype over the first struct of its buffer.
+fn wrong_offset(visit: Visit) -> Option<Finding> {
+    let buffer = visit.significant().find(|given| !given.appraisal.fields.is_empty())?;
+    let (given, fields) =
+        (visit.describing(buffer, Role::Handle(HandleKind::Datatype))?, &buffer.appraisal.fields);
+    let misfit = |Block { bytes, element }: &Block| {
+        let (each, name) = (i64::from(element.datatype.bytes), element.name);
+        let is_raw = matches!(element.datatype.class, Class::Byte | Class::Character | Class::Pair);
+        let mut covered =
+            fields.iter().filter(|it| !is_raw && it.bytes.start < bytes.end && bytes.start < it.bytes.end);
+        covered.find_map(|field| {
+            let (Item::Basic { class, bytes: size }, member) = (field.item, field.name) else { return None };
+            if (field.bytes.start - bytes.start) % each != 0 && class != Class::Character {
+                return Some(format!(
+                    "puts `{name}` at byte {}, but the member `{member}` starts at byte {}",
+                    bytes.start, field.bytes.start
+                ));
+            }
+            (!fits(class, size, element.datatype)).then(|| {
+                format!("puts `{name}` on the member `{member}`, which holds {}", describe(class, size))
+            })
+        })
+    };
+    let complaint = given.appraisal.layout.as_ref()?.blocks.as_ref()?.iter().find_map(misfit)?;
+    let maker = given.appraisal.resource.as_ref()?.call.site.span();
+    let finding = visit.finding(&RULE, given, format!("{} {complaint}", visit.quote(given)));
+    Some(finding.related(maker, "the datatype is made here").caused_by(maker.start()))
 }
 
 fn wrong_buffer(visit: Visit) -> Option<Finding> {

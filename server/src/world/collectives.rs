@@ -44,8 +44,10 @@ impl<'p> World<'p> {
 fn results<'p>(terms: &mut Terms, parties: &[Party<'p>]) -> Vec<Delivery<'p>> {
     let call = &parties[0].post.call;
     let stem = call.procedure.stem();
-    let root =
-        call.value("root").and_then(Value::known).and_then(|root| parties.get(usize::try_from(root).ok()?));
+    let root = parties.iter().find(|party| Some(party.rank) == parties.iter().find_map(|it| it.post.root));
+    if parties[0].post.joins_groups() && stem != "bcast" {
+        return between_groups(terms, parties);
+    }
     let values = match stem.as_str() {
         "bcast" => root.map(|root| root.post.values.clone()).unwrap_or_default(),
         "allreduce" => reduce(terms, parties).unwrap_or_default(),
@@ -78,8 +80,20 @@ fn results<'p>(terms: &mut Terms, parties: &[Party<'p>]) -> Vec<Delivery<'p>> {
     vec![delivery; parties.len()]
 }
 
+/// Each group gets what the other gave, so nothing is the same on all ranks.
+fn between_groups<'p>(terms: &mut Terms, parties: &[Party<'p>]) -> Vec<Delivery<'p>> {
+    let deliver = |party: &Party| {
+        let is_remote =
+            |it: &&Party| party.post.partners.iter().any(|own| own.sources.contains(&Some(it.rank)));
+        let remote: Vec<_> = parties.iter().filter(is_remote).cloned().collect();
+        let values = (party.post.call.procedure.stem() == "allreduce").then(|| reduce(terms, &remote));
+        Delivery { values: values.flatten().unwrap_or_default(), ..Delivery::default() }
+    };
+    parties.iter().map(deliver).collect()
+}
+
 fn reduce<'p>(terms: &mut Terms, parties: &[Party<'p>]) -> Option<Vec<Value<'p>>> {
-    let Value::Constant(op) = parties[0].post.call.value("op")? else { return None };
+    let Value::Constant(op) = parties.first()?.post.call.value("op")? else { return None };
     let op = match op.name.as_str() {
         "MPI_SUM" => BinaryOp::Add,
         "MPI_MAX" => BinaryOp::Max,

@@ -46,7 +46,7 @@ impl<'p> World<'p> {
                 _ => at += 1,
             }
         }
-        while self.match_collective(terms) {}
+        while self.match_collective(terms) || self.match_notice() {}
         Ok(())
     }
 
@@ -59,22 +59,6 @@ impl<'p> World<'p> {
             }
         }
         Ok(None)
-    }
-
-    /// The sends that wildcard receives have taken, each with its receive.
-    pub fn wildcard_matches(&self) -> impl Iterator<Item = (&Party<'p>, &Party<'p>)> {
-        self.meetings.iter().filter_map(|meeting| match meeting {
-            Meeting::Message { send, receive } if receive.post.peer.is_none() => Some((send, receive)),
-            _ => None,
-        })
-    }
-
-    /// The first wildcard receive that has another sender here than in `other`.
-    pub fn first_other_choice(&self, other: &World<'p>) -> Option<(Party<'p>, Party<'p>)> {
-        let key = |(send, receive): (&Party, &Party)| (send.rank, receive.rank, receive.post.id);
-        let (send, receive) =
-            self.wildcard_matches().find(|&own| other.wildcard_matches().all(|it| key(it) != key(own)))?;
-        Some((send.clone(), receive.clone()))
     }
 
     /// The sends that a receive can take now: of each sender its oldest that fits, unless an older receive fits it.
@@ -116,6 +100,27 @@ impl<'p> World<'p> {
         self.unmatched.remove(send_at.min(receive_at));
         self.meetings.push(Meeting::Message { send, receive });
     }
+}
+
+/// The sends that wildcard receives have taken, each with its receive.
+pub fn wildcard_matches<'a, 'p>(
+    meetings: &'a [Meeting<'p>],
+) -> impl Iterator<Item = (&'a Party<'p>, &'a Party<'p>)> {
+    meetings.iter().filter_map(|meeting| match meeting {
+        Meeting::Message { send, receive } if receive.post.peer.is_none() => Some((send, receive)),
+        _ => None,
+    })
+}
+
+/// The first wildcard receive that has another sender in `ours` than in `theirs`, after the send that it takes.
+pub fn first_other_choice<'p>(
+    ours: &[Meeting<'p>],
+    theirs: &[Meeting<'p>],
+) -> Option<(Party<'p>, Party<'p>)> {
+    let key = |(send, receive): (&Party, &Party)| (send.rank, receive.rank, receive.post.id);
+    let (send, receive) =
+        wildcard_matches(ours).find(|&own| wildcard_matches(theirs).all(|it| key(it) != key(own)))?;
+    Some((send.clone(), receive.clone()))
 }
 
 fn fits(send: &Party, receive: &Party) -> Result<bool, Limit> {

@@ -4,13 +4,17 @@
 
 mod bridges;
 mod collectives;
+mod epochs;
 mod matching;
 mod order;
 mod schedule;
+mod sizes;
 mod windows;
 
 use std::rc::Rc;
 
+pub use matching::first_other_choice;
+pub use sizes::adapts_to_size;
 pub use windows::{Landing, conflicts};
 
 use crate::exec::model::{Post, Site, Trail};
@@ -30,12 +34,14 @@ pub struct Outcome<'p> {
     pub verdict: Verdict<'p>,
     /// What met what, in the order in which it happened.
     pub meetings: Vec<Meeting<'p>>,
+    /// The same for each other choice of the wildcard receives with which the program finishes too.
+    pub rivals: Vec<Vec<Meeting<'p>>>,
     pub events: Vec<Event<'p>>,
     /// What each rank did, in the world that has those meetings.
     pub trails: Vec<Trail<'p>>,
     /// Where ranks could not be followed.
     pub limits: Vec<(Limit, Site<'p>)>,
-    pub reads_size: bool,
+    reads_size: bool,
     pub reads_rank: bool,
     /// It is one of several worlds that open conditions lead to.
     pub has_forked: bool,

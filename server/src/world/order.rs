@@ -136,10 +136,8 @@ fn causes(meetings: &[Meeting]) -> FxHashMap<Ticket, Vec<Ticket>> {
             }
             Meeting::Collective(parties) => {
                 let tickets: Vec<_> = parties.iter().map(&mut ticket).collect();
-                let call = &parties[0].post.call;
-                let root =
-                    call.value("root").and_then(|root| tickets.get(usize::try_from(root.known()?).ok()?));
-                let stem = call.procedure.stem();
+                let root = parties.iter().position(|it| it.post.root == Some(it.rank)).map(|at| &tickets[at]);
+                let stem = parties[0].post.call.procedure.stem();
                 let spreads = stem == "bcast" || stem.starts_with("scatter");
                 for own in &tickets {
                     let sources = match root {
@@ -174,7 +172,7 @@ impl<'p> Replay<'p> {
         let &Deed::Window(WindowDeed::Locked { window, target, kind }) = next else { return true };
         // A lock that is known to have been taken earlier must be released first.
         for held in self.locks.iter().filter(|held| held.window == window && held.rank != rank) {
-            let excludes = [held.kind, kind].contains(&LockKind::Exclusive)
+            let excludes = [held.kind, kind] != [LockKind::Shared; 2]
                 && held.target.zip(target).is_none_or(|(a, b)| a == b);
             if excludes && held.step <= self.clocks[rank].0[held.rank].steps {
                 let Some(released) = &held.released else { return false };

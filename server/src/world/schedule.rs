@@ -1,5 +1,6 @@
 //! Gives the ranks their turns, and tries the worlds that shared unknowns and wildcards lead to.
 
+use super::matching::{first_other_choice, wildcard_matches};
 use super::{Deadlock, Meeting, Outcome, Party, Stuck, Verdict};
 use crate::exec::model::{PostKind, Site, State, Task};
 use crate::exec::{Blocked, Limit, Machine, Stop};
@@ -63,22 +64,24 @@ pub(super) fn run<'p>(mut machine: Machine<'p>, function: &'p Function, size: us
     let mut scheduler = Scheduler { machine, alternatives: Vec::new(), has_forked: false };
     let mut ended = scheduler.run_alternatives(first.clone());
     // A send that waits for its receive holds back later messages, which buffering lets a wildcard take.
-    let has_wildcard = ended.iter().any(|(_, world)| world.wildcard_matches().next().is_some());
+    let has_wildcard = ended.iter().any(|(_, world)| wildcard_matches(&world.meetings).next().is_some());
     if has_wildcard && !scheduler.has_forked && ended.iter().all(|(end, _)| matches!(end, End::Completed)) {
         let buffered = scheduler.run_alternatives(World { is_buffering: true, ..first });
-        ended.extend(buffered.into_iter().filter(|(end, _)| matches!(end, End::Stuck)));
+        ended.extend(buffered.into_iter().filter(|(end, _)| matches!(end, End::Stuck | End::Completed)));
     }
     // After a fork, a rank no longer knows all the choices that its faults depend on.
     let mut events = scheduler.machine.take_events();
     events.retain(|event| !scheduler.has_forked || event.kind.is_observation());
     let reads_size = ended.iter().flat_map(|(_, world)| world.tasks()).any(|task| task.has_read_size);
     let reads_rank = ended.iter().flat_map(|(_, world)| world.tasks()).any(|task| task.has_read_rank);
-    let (verdict, world) = scheduler.judge(ended);
+    let (verdict, world) = scheduler.judge(&mut ended);
+    ended.retain(|(end, _)| matches!(end, End::Completed) && !scheduler.has_forked);
     Outcome {
         size,
         verdict,
         trails: world.iter().flat_map(World::tasks).map(|task| task.trail.clone()).collect(),
         meetings: world.map_or(Vec::new(), |world| world.meetings),
+        rivals: ended.into_iter().map(|(_, world)| world.meetings).collect(),
         limits: scheduler.machine.limits,
         events,
         reads_size,
@@ -101,7 +104,8 @@ impl<'p> Scheduler<'p> {
         ended
     }
 
-    fn judge(&mut self, mut ended: Vec<(End, World<'p>)>) -> (Verdict<'p>, Option<World<'p>>) {
+    /// Takes out the world that the verdict is about.
+    fn judge(&mut self, ended: &mut Vec<(End, World<'p>)>) -> (Verdict<'p>, Option<World<'p>>) {
         ended.retain(|(end, _)| !matches!(end, End::Aborted));
         let always_hangs = ended.iter().all(|(end, _)| matches!(end, End::Stuck));
         let is_certain = |(end, world): &(End, World)| {
@@ -121,7 +125,8 @@ impl<'p> Scheduler<'p> {
                 Some(deadlock) => {
                     let lucky =
                         ended.iter().find(|(end, _)| matches!(end, End::Completed) && !self.has_forked);
-                    let unlucky_match = lucky.and_then(|(_, lucky)| world.first_other_choice(lucky));
+                    let unlucky_match =
+                        lucky.and_then(|(_, lucky)| first_other_choice(&world.meetings, &lucky.meetings));
                     Verdict::Deadlock(Deadlock { unlucky_match, ..deadlock })
                 }
                 None => Verdict::GaveUp(Limit::UnknownCommunication),
@@ -220,6 +225,9 @@ impl<'p> Scheduler<'p> {
 
     /// No rank can run: makes a choice that lets one, or ends the world.
     fn unblock(&mut self, world: &mut World<'p>) -> Result<(), End> {
+        if world.resume_at_window() {
+            return Ok(());
+        }
         if let Some((receive, senders)) = world.wildcard_choice().map_err(End::GaveUp)? {
             for &send in senders[1..].iter().take(MAX_WORLDS.saturating_sub(self.alternatives.len())) {
                 let mut other = world.clone();
@@ -271,7 +279,7 @@ impl<'p> Scheduler<'p> {
 }
 
 impl<'p> World<'p> {
-    fn tasks(&self) -> impl Iterator<Item = &Task<'p>> {
+    pub fn tasks(&self) -> impl Iterator<Item = &Task<'p>> {
         self.ranks.iter().filter_map(|rank| rank.state.task.as_ref())
     }
 

@@ -32,7 +32,7 @@ impl<'p> Outcome<'p> {
             let access = timed.access;
             let &(window_bytes, unit) = windows.get(&(access.window, access.target))?;
             let unit = if access.transfer.is_some() { unit.filter(|&unit| unit > 0)? } else { 1 };
-            let start = access.displacement.checked_mul(unit)?;
+            let start = access.displacement.checked_mul(unit)?.checked_add(access.offset)?;
             Some(Landing { timed, bytes: start..start.checked_add(access.bytes)?, window_bytes })
         };
         timed_accesses(self).into_iter().filter_map(place).collect()

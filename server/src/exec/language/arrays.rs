@@ -162,7 +162,7 @@ impl<'p> Machine<'p> {
 
     fn measure(&mut self, inquiry: Inquiry, place: Place, dimension: Option<Term>) -> Option<Term> {
         let shape = match (inquiry, self.types.get(place.ty)) {
-            (Inquiry::Bytes, _) => return Some(self.types.bytes(&mut self.terms, place.ty)),
+            (Inquiry::Bytes, _) => return Some(self.size_of(place.ty)),
             (Inquiry::Length, TypeData::Container { .. }) => return Some(self.length(place)),
             (Inquiry::Length, _) if dimension.is_none() => {
                 return self.types.length(&mut self.terms, place.ty);

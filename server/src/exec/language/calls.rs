@@ -88,6 +88,11 @@ impl<'p> Machine<'p> {
                     Behavior::Idiom(idiom) => self.call_library(idiom, *name, call),
                 };
             }
+            _ if crate::exec::command_line::counts_arguments(call) => {
+                let count = self.argument_count();
+                self.set_result(call.result, count);
+                return Ok(());
+            }
             Callee::Value(callee) => match self.callee_value(callee) {
                 Value::Function(function) if self.has_room_for(function.0) => {
                     self.enter(function.0, self.this(), &arguments_of(call), call.result);

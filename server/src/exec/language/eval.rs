@@ -169,7 +169,7 @@ impl<'p> Machine<'p> {
             }
             ExprKind::SizeOfType(ty) => {
                 let ty = self.resolve_type(ty);
-                self.types.bytes(&mut self.terms, ty)
+                self.size_of(ty)
             }
             ExprKind::Inquiry(inquiry, operand, dimension) => {
                 self.inquire(*inquiry, operand, dimension.as_deref(), expr.span)

@@ -100,8 +100,7 @@ impl<'p> Machine<'p> {
     /// The variable `p`, if the argument is `&p` for a pointer `p`.
     fn pointer_variable(&mut self, argument: &'p Expr, value: Value<'p>) -> Option<Place> {
         let Value::Pointer(place) = value else { return None };
-        let mut is_address = false;
-        argument.walk(&mut |part| is_address |= matches!(part.kind, crate::ir::ExprKind::AddressOf(_)));
+        let is_address = argument.any(|part| matches!(part, crate::ir::ExprKind::AddressOf(_)));
         let may_point = matches!(
             self.types.get(place.ty),
             TypeData::Pointer(_) | TypeData::Unknown | TypeData::Opaque(_)

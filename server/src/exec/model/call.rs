@@ -76,6 +76,22 @@ impl<'p> MpiCall<'p> {
         self.describing(buffer, Role::Handle(HandleKind::Datatype)).map(|datatype| datatype.value)
     }
 
+    /// Whether a collective on an intercommunicator ignores a parameter on this rank, which is in the root's group.
+    pub fn leaves_out(&self, parameter: &Parameter) -> bool {
+        if self.procedure.family != Family::Collective {
+            return false;
+        }
+        match self.value("root") {
+            Some(root) if root.is("MPI_PROC_NULL") => {
+                !matches!(parameter.role, Role::Rank | Role::Handle(HandleKind::Comm | HandleKind::Request))
+            }
+            Some(root) if root.is("MPI_ROOT") => {
+                !parameter.is_root_only && ["send", "recv"].iter().any(|it| parameter.name.starts_with(it))
+            }
+            _ => false,
+        }
+    }
+
     /// The position of the parameter that gives the length of its arrays.
     pub fn array_length(&self) -> Option<usize> {
         let position =

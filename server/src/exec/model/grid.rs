@@ -66,6 +66,13 @@ impl Grid {
         })
     }
 
+    /// The rank that is so many steps along an axis. `None` past an edge.
+    pub fn shifted(&self, rank: i64, axis: i64, steps: i64) -> Option<i64> {
+        let mut there = self.coordinates(rank);
+        *there.get_mut(axis as usize)? += steps;
+        self.rank_at(&there)
+    }
+
     /// The ranks that differ from `rank` only along the kept axes, and the grid that they form.
     pub fn part(&self, rank: usize, kept: &[i64]) -> (Vec<usize>, Grid) {
         let dropped =

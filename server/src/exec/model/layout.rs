@@ -1,11 +1,15 @@
 //! What a datatype describes: its type signature, and how far it reaches in memory.
 
 use std::fmt;
+use std::ops::Range;
 
 use crate::mpi::{Class, Constant, Datatype, Meaning};
 
 /// A signature with more changes of type than this is not followed.
 const MAX_RUNS: usize = 256;
+
+/// Where the blocks of a datatype lie is not followed if it has more.
+const MAX_BLOCKS: usize = 64;
 
 /// A sequence of predefined datatypes, each with how often it repeats.
 #[derive(Clone, Default)]
@@ -26,6 +30,15 @@ pub struct Layout {
     pub extent: Option<i64>,
     /// It describes some bytes twice.
     pub overlaps: bool,
+    /// Where its elements lie, if that is known.
+    pub blocks: Option<Vec<Block>>,
+}
+
+/// Elements of one type that follow each other without a gap.
+#[derive(Clone)]
+pub struct Block {
+    pub bytes: Range<i64>,
+    pub element: Element,
 }
 
 impl Element {
@@ -97,9 +110,35 @@ impl fmt::Display for Signature {
 impl Layout {
     pub fn predefined(constant: &'static Constant) -> Option<Layout> {
         let Meaning::Datatype(datatype) = constant.meaning else { return None };
-        let bytes = Some(datatype.bytes.into());
-        let signature = Signature(vec![(Element { name: &constant.name, datatype }, 1)]);
-        Some(Layout { signature, end: bytes, extent: bytes, overlaps: false })
+        let (bytes, element) = (i64::from(datatype.bytes), Element { name: &constant.name, datatype });
+        Some(Layout {
+            signature: Signature(vec![(element, 1)]),
+            end: Some(bytes),
+            extent: Some(bytes),
+            overlaps: false,
+            blocks: Some(vec![Block { bytes: 0..bytes, element }]),
+        })
+    }
+
+    /// The blocks of `count` items that are `stride` bytes apart, from `start` on.
+    pub fn blocks_of(&self, count: i64, stride: Option<i64>, start: i64) -> Option<Vec<Block>> {
+        let (own, stride) = (self.blocks.as_ref()?, if count > 1 { stride? } else { 0 });
+        if let [Block { bytes, element }] = &own[..]
+            && (count == 1 || count > 1 && bytes.end - bytes.start == stride)
+        {
+            let last = stride.checked_mul(count - 1)?.checked_add(start)?;
+            let bytes = start.checked_add(bytes.start)?..last.checked_add(bytes.end)?;
+            return Some(vec![Block { bytes, element: *element }]);
+        }
+        let place = |(item, block): (i64, &Block)| {
+            let at = stride.checked_mul(item)?.checked_add(start)?;
+            Some(Block {
+                bytes: at.checked_add(block.bytes.start)?..at.checked_add(block.bytes.end)?,
+                ..*block
+            })
+        };
+        usize::try_from(count).ok().filter(|count| count.saturating_mul(own.len().max(1)) <= MAX_BLOCKS)?;
+        (0..count).flat_map(|item| own.iter().map(move |block| (item, block))).map(place).collect()
     }
 
     /// The offset just past the last byte of so many items.
@@ -121,6 +160,7 @@ impl Layout {
             end: from_last(self.end),
             extent: from_last(self.extent),
             overlaps: self.overlaps || is_dense && count > 1 && stride.is_some() && stride < self.end,
+            blocks: self.blocks_of(count, stride, 0),
         })
     }
 }

@@ -21,7 +21,7 @@ use std::hash::Hash;
 pub use call::{Argument, MpiCall};
 pub use facts::{Facts, Interval};
 pub use grid::Grid;
-pub use layout::{Element, Layout, Signature};
+pub use layout::{Block, Element, Layout, Signature};
 pub use memory::{Cell, Fill, Memory, Object, Region, Regions, Root};
 pub use resource::*;
 pub use site::Site;
@@ -30,7 +30,7 @@ pub use strand::{Act, Crew, SharedBytes, Strand};
 pub use team::{Construct, Team, Threads};
 pub use term::{Linear, Operator, Origin, Term, Terms};
 pub use trail::{Deed, Trail};
-pub use types::{Extent, Ty, TypeData, Types};
+pub use types::{Extent, NOMINAL_BYTES, Ty, TypeData, Types};
 pub use value::{Address, ByAddress, Operand, Place, Value};
 pub use window::*;
 

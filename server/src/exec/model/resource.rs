@@ -4,8 +4,8 @@ use std::rc::Rc;
 
 use smallvec::SmallVec;
 
-use super::{Address, Grid, Instance, Layout, Linear, MpiCall, Signature, Site, Term, Value};
-use crate::mpi::{Family, HandleKind, Lifecycle, SendMode};
+use super::{Address, Grid, Instance, Layout, Linear, LockKind, MpiCall, Signature, Site, Term, Value};
+use crate::mpi::{Family, HandleKind, Lifecycle, SendMode, Synchronization};
 
 /// Named after the execution of the call that made it, so that all paths agree.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -67,6 +67,8 @@ pub struct Delivery<'p> {
     /// For an intercommunicator, the world ranks of the other group.
     pub remote: Option<Rc<[usize]>>,
     pub grid: Option<Grid>,
+    /// For a graph topology, the neighbours of this rank.
+    pub neighbours: Option<Partners>,
     pub layout: Option<Rc<Layout>>,
 }
 
@@ -115,6 +117,10 @@ pub struct Post<'p> {
     pub kind: PostKind,
     /// `None` is a wildcard. A collective has neither, but a leader names the other group's.
     pub peer: Option<usize>,
+    /// The world rank that it names as the root.
+    pub root: Option<usize>,
+    /// For a collective, if they are known.
+    pub partners: Option<Partners>,
     pub tag: Option<Value<'p>>,
     pub count: Option<Term>,
     /// The first values of the data that it sends.
@@ -123,17 +129,47 @@ pub struct Post<'p> {
     pub received: Option<Rc<Transfer>>,
 }
 
+/// The world ranks that the parts of a collective's buffers belong to. `None` is past the edge of a grid.
+#[derive(Clone)]
+pub struct Partners {
+    pub sources: Rc<[Option<usize>]>,
+    pub destinations: Rc<[Option<usize>]>,
+}
+
+impl Partners {
+    /// Data goes both ways with each of them.
+    pub fn mutual(ranks: impl IntoIterator<Item = Option<usize>>) -> Partners {
+        let ranks: Rc<[_]> = ranks.into_iter().collect();
+        Partners { sources: ranks.clone(), destinations: ranks }
+    }
+}
+
+impl<'p> Post<'p> {
+    /// One that has no peer and no data.
+    pub fn new(id: ResourceId, call: Rc<MpiCall<'p>>, communicator: Communicator, kind: PostKind) -> Self {
+        let (peer, root, partners, tag, count, values, sent, received) = Default::default();
+        Post { id, call, communicator, kind, peer, root, partners, tag, count, values, sent, received }
+    }
+
+    /// Whether it is a collective between the two groups of an intercommunicator.
+    pub fn joins_groups(&self) -> bool {
+        self.call.procedure.family == Family::Collective
+            && !self.call.procedure.is_among_neighbours()
+            && self.partners.as_ref().is_some_and(|it| it.sources.len() < self.communicator.members.len())
+    }
+}
+
 /// The data that one buffer of a call holds.
 pub struct Transfer {
     /// The position of the parameter.
     pub buffer: usize,
-    /// One for each rank of the communicator, or one for all.
+    /// One for each partner, or one for all.
     pub parts: Vec<Signature>,
 }
 
 impl Transfer {
-    pub fn part(&self, rank: usize) -> Option<&Signature> {
-        self.parts.get(rank).or(self.parts.first())
+    pub fn part(&self, partner: usize) -> Option<&Signature> {
+        self.parts.get(partner).or(self.parts.first())
     }
 }
 
@@ -144,4 +180,10 @@ pub enum PostKind {
     /// Sees a message without taking it.
     Probe,
     Collective,
+    /// Tells the peer that this rank has made this call on a window, and waits for nothing.
+    Notice(Synchronization),
+    /// Waits for that notice from the peer.
+    Await(Synchronization),
+    /// Waits for the lock on the window of a rank, or of all ranks.
+    Lock(Option<usize>, LockKind),
 }

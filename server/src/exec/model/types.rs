@@ -46,7 +46,7 @@ pub struct Extent {
 }
 
 /// Stands in for the size of a type whose layout is not known, so that its elements still have distinct offsets.
-const NOMINAL_BYTES: i64 = 8;
+pub const NOMINAL_BYTES: i64 = 8;
 
 impl Ty {
     pub const UNKNOWN: Ty = Ty(0);

@@ -23,6 +23,9 @@ pub struct Window<'p> {
     pub released_at: Option<Site<'p>>,
     /// In a world, its ranks and the name that they all know it by.
     pub ranks: Option<Communicator>,
+    /// In a world, the groups of its latest `MPI_Win_post` and `MPI_Win_start`.
+    pub origins: Vec<usize>,
+    pub targets: Vec<usize>,
     pub epochs: Epochs<'p>,
 }
 
@@ -48,11 +51,11 @@ pub struct Lock<'p> {
     pub site: Site<'p>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum LockKind {
     Shared,
-    /// Also stands for a kind that is not known.
     Exclusive,
+    Unknown,
 }
 
 #[derive(Clone)]
@@ -126,6 +129,8 @@ pub struct WindowAccess {
     pub transfer: Option<ResourceId>,
     /// For a transfer in the target's displacement unit, and otherwise in bytes.
     pub displacement: i64,
+    /// How many bytes further on it starts, as a block of a datatype may.
+    pub offset: i64,
     pub bytes: i64,
     pub writes: bool,
     /// It brings data back, so it is over once the origin has that.
@@ -155,6 +160,14 @@ impl Windows<'_> {
     /// Whether loads and stores may conflict with a transfer, of this rank or another.
     pub fn watches_memory(&self) -> bool {
         !self.transfers.is_empty() || self.known.iter().any(|it| it.ranks.is_some() && it.memory.is_some())
+    }
+}
+
+impl<'p> Window<'p> {
+    /// One of which nothing is known.
+    pub fn new(handle: Value<'p>) -> Self {
+        let (memory, released_at, ranks, origins, targets, epochs) = Default::default();
+        Window { handle, memory, released_at, ranks, origins, targets, epochs }
     }
 }
 

@@ -112,12 +112,15 @@ impl<'p> Machine<'p> {
     pub(super) fn array_values(&mut self, array: &Argument<'p>, count: i64) -> Option<Vec<Value<'p>>> {
         let place =
             array.place.filter(|it| count <= MAX_ELEMENTS && self.is_contiguous(it.ty) == Some(true))?;
-        let first = place.with_type(self.types.scalar(place.ty));
+        Some(self.read_elements(place.with_type(self.types.scalar(place.ty)), count))
+    }
+
+    pub(super) fn read_elements(&mut self, first: Place, count: i64) -> Vec<Value<'p>> {
         let read = |index: i64| {
             let element = self.advance(first, index.into());
             self.read(element.address)
         };
-        Some((0..count).map(read).collect())
+        (0..count).map(read).collect()
     }
 
     pub(super) fn integers(&mut self, call: &MpiCall<'p>, name: &str, count: i64) -> Option<Vec<i64>> {

@@ -21,6 +21,7 @@ impl<'p> Machine<'p> {
             if !is_buffer && !parameter.is_asynchronous
                 || call.procedure.name == "MPI_Psend_init"
                 || parameter.is_root_only && self.is_root(call) != Some(true)
+                || call.leaves_out(parameter)
                 || self.has_null_peer(call, parameter.direction)
                 || call.count_of(position).is_some_and(|count| self.integer(Some(count)) == Some(0))
             {
@@ -56,8 +57,15 @@ impl<'p> Machine<'p> {
     }
 
     pub(super) fn is_root(&mut self, call: &MpiCall<'p>) -> Option<bool> {
-        let root = self.term_of(call.value("root")?);
-        let (rank, _) = self.rank_and_size(call.communicator()?)?;
+        let (root, communicator) = (call.value("root")?, call.communicator()?);
+        if root.is("MPI_ROOT") || root.is("MPI_PROC_NULL") {
+            return Some(root.is("MPI_ROOT"));
+        }
+        // There a number names a rank of the other group.
+        if self.is_intercommunicator(communicator) {
+            return root.known().map(|_| false);
+        }
+        let (root, (rank, _)) = (self.term_of(root), self.rank_and_size(communicator)?);
         let is_root = self.terms.binary(BinaryOp::Equal, rank, root);
         self.decide(is_root)
     }
@@ -147,15 +155,8 @@ impl<'p> Machine<'p> {
         let Some((first, count)) = source.and_then(|position| self.carried_elements(call, position)) else {
             return Vec::new();
         };
-        let mut values = Vec::new();
-        for index in 0..count {
-            let element = self.advance(first, index.into());
-            match self.read(element.address) {
-                value @ (Value::Number(_) | Value::Constant(_)) => values.push(value),
-                _ => break,
-            }
-        }
-        values
+        let values = self.read_elements(first, count).into_iter();
+        values.take_while(|value| matches!(value, Value::Number(_) | Value::Constant(_))).collect()
     }
 
     /// The first element of a buffer and how many to carry, where elements and the datatype agree.
@@ -178,7 +179,10 @@ impl<'p> Machine<'p> {
             let keeps_its_data = self.state.task.is_some()
                 && call.procedure.stem() == "bcast"
                 && self.is_root(call) == Some(true);
-            if keeps_its_data && delivery.is_none() || self.has_null_peer(call, Direction::Out) {
+            if keeps_its_data && delivery.is_none()
+                || call.leaves_out(&call.procedure.parameters[position])
+                || self.has_null_peer(call, Direction::Out)
+            {
                 continue;
             }
             let epoch = delivery.and_then(|it| it.shared_epoch).unwrap_or_else(|| self.terms.fresh());

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::datatypes::Member;
+use super::datatypes::{Field, Member};
 use crate::exec::Machine;
 use crate::exec::model::*;
 use crate::exec::tracking::Coverage;
@@ -49,6 +49,8 @@ pub struct Appraisal<'p> {
     pub emptied_by: Option<Site<'p>>,
     /// For a datatype, what it describes.
     pub layout: Option<Rc<Layout>>,
+    /// For a buffer of structs whose datatype has several blocks at known offsets, their members.
+    pub fields: Vec<Field>,
     /// For an array of integers whose length the call gives, the smallest that is known.
     pub least: Option<i64>,
 }
@@ -68,19 +70,24 @@ pub enum Item {
 
 impl<'p> Machine<'p> {
     pub(super) fn circumstances(&mut self, call: &MpiCall<'p>) -> Circumstances<'p> {
-        let communicator = call.communicator().filter(|it| !matches!(it, Value::Pointer(_)));
+        // On an intercommunicator, ranks and counts refer to the other group.
+        let communicator = call
+            .communicator()
+            .filter(|&it| !matches!(it, Value::Pointer(_)) && !self.is_intercommunicator(it));
         let size = communicator.and_then(|it| self.rank_and_size(it)).map(|(_, size)| size);
         let group = communicator.map(|it| self.group_of(it));
-        let appraise = |(parameter, argument): (&Parameter, &Option<Argument<'p>>)| {
-            let Some(argument) = argument else { return Appraisal::default() };
+        let appraise = |(position, parameter): (usize, &Parameter)| {
+            let Some(argument) = call.at(position) else { return Appraisal::default() };
             let is_read = parameter.is_array && parameter.direction == Direction::In;
             let length = call.array_length().filter(|_| is_read).and_then(|it| call.at(it)?.value.known());
             let elements = length.and_then(|length| self.array_values(argument, length));
             let least = elements.into_iter().flatten().filter_map(Value::known).min();
-            Appraisal { least, ..self.appraise(parameter, *argument, size, group) }
+            let fields = (parameter.role == Role::Buffer).then(|| self.fields_described(call, position));
+            let fields = fields.flatten().unwrap_or_default();
+            Appraisal { least, fields, ..self.appraise(parameter, *argument, size, group) }
         };
         Circumstances {
-            arguments: call.procedure.parameters.iter().zip(&call.arguments).map(appraise).collect(),
+            arguments: call.procedure.parameters.iter().enumerate().map(appraise).collect(),
             is_root: self.is_root(call),
             size: size.and_then(Term::known),
             stage: self.state.stage.clone(),
@@ -106,9 +113,8 @@ impl<'p> Machine<'p> {
         size: Option<Term>,
         group: Option<Term>,
     ) -> Appraisal<'p> {
-        let mut appraisal = Appraisal::default();
+        let mut appraisal = Appraisal { integer: self.certain(Some(argument.value)), ..Appraisal::default() };
         if let Value::Number(term) = argument.value {
-            appraisal.integer = self.interval(term).certain();
             appraisal.differs_by_rank = group.is_some_and(|group| self.surely_differs(term, group));
             if let Some(size) = size.filter(|_| parameter.role == Role::Rank) {
                 let excess = self.terms.subtract(term, size);
@@ -139,6 +145,12 @@ impl<'p> Machine<'p> {
         appraisal
     }
 
+    fn fields_described(&mut self, call: &MpiCall<'p>, buffer: usize) -> Option<Vec<Field>> {
+        let datatype = call.datatype_of(buffer).filter(|it| matches!(it, Value::Handle(_)))?;
+        self.layout(datatype)?.blocks.as_ref().filter(|blocks| blocks.len() > 1)?;
+        self.fields_of(call.at(buffer)?.place?.ty)
+    }
+
     fn is_about_ranks(&self, choice: &Choice) -> bool {
         let is_rank_or_size =
             |&(symbol, _): &(_, i64)| matches!(self.terms.origin(symbol), Origin::Rank(_) | Origin::Size(_));
@@ -153,8 +165,15 @@ impl<'p> Machine<'p> {
     pub(super) fn item_at(&self, place: Place) -> Item {
         let viewed = self.types.scalar(place.ty);
         let made = self.declared_type(place.address.region).map(|ty| self.types.scalar(ty));
-        match *self.types.get(viewed) {
-            _ if made.is_some_and(|made| made != viewed && made != Ty::UNKNOWN) => Item::Unknown,
+        if made.is_some_and(|made| made != viewed && made != Ty::UNKNOWN) {
+            Item::Unknown
+        } else {
+            self.item_of(viewed)
+        }
+    }
+
+    pub(super) fn item_of(&self, ty: Ty) -> Item {
+        match *self.types.get(self.types.scalar(ty)) {
             TypeData::Basic { class, bytes } => Item::Basic { class, bytes },
             TypeData::Pointer(_) => Item::Pointer,
             TypeData::Handle(kind) => Item::Handle(kind),
@@ -212,7 +231,8 @@ impl<'p> Machine<'p> {
                 && send.address.offset.known().is_none()
                 && call.procedure.stem().ends_with('v');
             let is_rank_part = gathers && self.terms.differs_across(send.address.offset).is_some();
-            if send.address == receive.address && !is_derived || sends_own_part || is_rank_part {
+            let is_own_part = (sends_own_part || is_rank_part) && !self.has_compared(send.address);
+            if send.address == receive.address && !is_derived || is_own_part {
                 return true;
             }
         }
@@ -223,6 +243,18 @@ impl<'p> Machine<'p> {
             receive.bytes = receive.bytes.map(|bytes| self.terms.multiply(bytes, size));
         }
         send.bytes.is_some_and(|bytes| self.overlaps(&receive, send.address, Coverage::Bytes(bytes)))
+    }
+
+    /// Whether an open condition compares this address with another in the same object.
+    fn has_compared(&self, address: Address) -> bool {
+        let tests = self.state.choices.iter().filter_map(|choice| self.terms.as_test(choice.truth));
+        let mut compared =
+            tests.filter(|(test, ..)| *test == Operator::IsZero).map(|it| self.terms.parts(it.1.linear));
+        // What is left of the two addresses is the difference of their offsets.
+        let own = self.terms.parts(address.offset.linear);
+        compared.any(|parts| {
+            parts.len() > own.len() && own.iter().all(|it| parts.iter().any(|part| part.0 == it.0))
+        })
     }
 
     /// Whether some ranks of a group give a term one value, and others another.

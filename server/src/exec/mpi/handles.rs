@@ -22,7 +22,7 @@ impl<'p> Machine<'p> {
                 let (rank, size) = answer.ok_or(Stop::GaveUp(Limit::UnknownCommunication))?;
                 self.set_output(call, "rank", Value::Number(rank));
                 self.set_output(call, "size", Value::Number(size));
-                if self.state.task.is_some() && !super::size_use::is_only_printed(call) {
+                if self.state.task.is_some() && !self.is_only_printed(call) {
                     self.note_query(call.named("rank").is_some());
                 }
             }
@@ -187,6 +187,18 @@ impl<'p> Machine<'p> {
             Some(original) => self.group_of(original),
             None => self.term_of(communicator),
         }
+    }
+
+    pub(super) fn is_intercommunicator(&self, communicator: Value<'p>) -> bool {
+        self.live_handle(communicator).is_some_and(|made| {
+            let name = made.call.procedure.name;
+            ["Intercomm_create", "spawn", "connect", "accept"].iter().any(|part| name.contains(part))
+                || name.contains("dup")
+                    && made
+                        .call
+                        .communicator()
+                        .is_some_and(|it| it != communicator && self.is_intercommunicator(it))
+        })
     }
 
     /// The communicator of the world that a value stands for.

@@ -48,22 +48,33 @@ impl<'p> Machine<'p> {
 
     /// A blocking call is an operation that is started and waited for.
     pub(super) fn run_blocking(&mut self, call: &Rc<MpiCall<'p>>) -> Step {
-        let id = ResourceId(self.instance(), HandleKind::Request as u8);
-        if self.state.resource(id).is_none() {
-            let mut operation = self.new_resource(call, HandleKind::Request, Phase::Inactive);
-            let footprints = self.footprints(call);
-            self.touch_buffers(call, &footprints);
-            self.post(&mut operation)?;
-            self.add_resource(operation);
-        }
-        let Some(operation) = self.state.resource(id).filter(|it| it.unmatched == 0).cloned() else {
-            return Err(Stop::Blocked(Blocked::Operations(vec![id])));
-        };
-        self.state.resources.retain(|other| other.id != id);
+        let operation = self.block_on(call, |machine, operation| {
+            let footprints = machine.footprints(call);
+            machine.touch_buffers(call, &footprints);
+            machine.post(operation)
+        })?;
         self.write_outputs(call);
         self.make_handles(call, operation.delivery.clone());
         self.receive(&operation, call.with_role(Role::Status).and_then(|status| status.place), call.binding);
         Ok(())
+    }
+
+    /// Starts an operation when a call first runs, and ends it once all its posts have met their partners.
+    pub(super) fn block_on(
+        &mut self,
+        call: &Rc<MpiCall<'p>>,
+        start: impl FnOnce(&mut Self, &mut Resource<'p>) -> Step,
+    ) -> Result<Rc<Resource<'p>>, Stop> {
+        let id = ResourceId(self.instance(), HandleKind::Request as u8);
+        if self.state.resource(id).is_none() {
+            let mut operation = self.new_resource(call, HandleKind::Request, Phase::Inactive);
+            start(self, &mut operation)?;
+            self.add_resource(operation);
+        }
+        let operation = self.state.resource(id).filter(|it| it.unmatched == 0).cloned();
+        let operation = operation.ok_or_else(|| Stop::Blocked(Blocked::Operations(vec![id])))?;
+        self.state.resources.retain(|other| other.id != id);
+        Ok(operation)
     }
 
     pub(super) fn make_request(&mut self, call: &Rc<MpiCall<'p>>) -> Step {

@@ -46,6 +46,24 @@ impl<'p> Machine<'p> {
         Ok(())
     }
 
+    /// Makes posts that carry no data, each with its peer, and waits for all but the notices.
+    pub(super) fn post_and_wait(
+        &mut self,
+        call: &Rc<MpiCall<'p>>,
+        ranks: Communicator,
+        posts: impl IntoIterator<Item = (PostKind, Option<usize>)>,
+    ) -> Step {
+        let start = |machine: &mut Self, operation: &mut Resource<'p>| {
+            for (kind, peer) in posts {
+                let post = Post { peer, ..Post::new(operation.id, call.clone(), ranks.clone(), kind) };
+                machine.state.task.iter_mut().for_each(|task| task.posts.push(post.clone()));
+                operation.unmatched += u8::from(!matches!(kind, PostKind::Notice(_)));
+            }
+            Ok(())
+        };
+        self.block_on(call, start).map(drop)
+    }
+
     /// `None` if it needs no partner, as when the peer is `MPI_PROC_NULL`.
     fn describe(
         &mut self,
@@ -69,6 +87,7 @@ impl<'p> Machine<'p> {
             communicator.members = members.into();
         }
         let remote = self.remote_group(call);
+        let peers = remote.clone().unwrap_or_else(|| communicator.members.clone());
         if let Some(remote) = remote.clone().filter(|_| kind == PostKind::Collective) {
             communicator.members = both_groups(call, &communicator, remote)?;
         }
@@ -84,7 +103,6 @@ impl<'p> Machine<'p> {
             Some(peer) if !peer.is("MPI_ANY_SOURCE") => {
                 let rank =
                     self.integer(Some(peer)).and_then(|rank| usize::try_from(rank).ok()).ok_or(UNKNOWN)?;
-                let peers = remote.as_ref().unwrap_or(&communicator.members);
                 Some(*peers.get(rank).ok_or(Stop::GaveUp(Limit::MissingRank(rank)))?)
             }
             _ if call.procedure.name == "MPI_Intercomm_create" => self.remote_leader(call).ok_or(UNKNOWN)?,
@@ -100,20 +118,23 @@ impl<'p> Machine<'p> {
             .map(|count| self.term_of(count));
         let sends_data = matches!(kind, PostKind::Send(_) | PostKind::Collective);
         let values = if sends_data { self.outgoing_values(call) } else { Vec::new() };
-        let [sent, received] = [Direction::Out, Direction::In]
-            .map(|other| self.transfer(call, other, communicator.members.len()));
-        Ok(Some(Post {
-            id,
-            call: call.clone(),
-            communicator,
-            kind,
-            peer,
-            tag,
-            count,
-            values,
-            sent,
-            received,
-        }))
+        let root = match call.value("root") {
+            Some(root) if root.is("MPI_ROOT") => self.state.task.as_ref().map(|task| task.rank),
+            root => root.and_then(|root| peers.get(usize::try_from(root.known()?).ok()?).copied()),
+        };
+        let partners = match kind {
+            _ if call.procedure.is_among_neighbours() => self.neighbours(call),
+            _ if call.procedure.family == Family::Collective => {
+                Some(Partners::mutual(peers.iter().copied().map(Some)))
+            }
+            PostKind::Collective => self.declared_neighbours(call),
+            _ => None,
+        };
+        let parts = partners.as_ref().map_or([1; 2], |it| [it.destinations.len(), it.sources.len()]);
+        let sent = self.transfer(call, Direction::Out, parts[0]);
+        let received = self.transfer(call, Direction::In, parts[1]);
+        let bare = Post::new(id, call.clone(), communicator, kind);
+        Ok(Some(Post { peer, root, partners, tag, count, values, sent, received, ..bare }))
     }
 
     /// The world rank that this rank names, if it is the leader of its group.
@@ -126,13 +147,15 @@ impl<'p> Machine<'p> {
     }
 
     /// What is in the buffer that does not have this direction.
-    fn transfer(&mut self, call: &MpiCall<'p>, other: Direction, ranks: usize) -> Option<Rc<Transfer>> {
+    fn transfer(&mut self, call: &MpiCall<'p>, other: Direction, partners: usize) -> Option<Rc<Transfer>> {
         let parameters = &call.procedure.parameters;
         let buffer = call.buffers().find(|&position| parameters[position].direction != other)?;
-        if parameters[buffer].is_root_only && self.is_root(call) != Some(true) {
+        if parameters[buffer].is_root_only && self.is_root(call) != Some(true)
+            || call.leaves_out(&parameters[buffer])
+        {
             return None;
         }
-        Some(Rc::new(Transfer { buffer, parts: self.signatures(call, buffer, ranks)? }))
+        Some(Rc::new(Transfer { buffer, parts: self.signatures(call, buffer, partners)? }))
     }
 
     /// Takes back an operation that has not met its partner.
@@ -146,10 +169,11 @@ impl<'p> Machine<'p> {
 }
 
 /// The ranks of a collective on an intercommunicator, in an order on which both groups agree.
-/// Those that move data between the groups are not followed.
+/// Those that make another intercommunicator are not followed.
 fn both_groups(call: &MpiCall, own: &Communicator, remote: Rc<[usize]>) -> Result<Rc<[usize]>, Stop> {
     let mut groups = [own.members.clone(), remote];
     groups.sort();
-    let is_followed = matches!(call.procedure.stem().as_str(), "barrier" | "intercomm_merge");
+    let is_followed =
+        call.procedure.family == Family::Collective || call.procedure.name == "MPI_Intercomm_merge";
     if is_followed { Ok(groups.concat().into()) } else { Err(UNKNOWN) }
 }

@@ -1,26 +1,27 @@
 //! Tells a program that adapts to the number of ranks from one that only prints it.
 
+use crate::exec::Machine;
 use crate::exec::model::MpiCall;
 use crate::ir::{ExprKind, Function, Idiom, Instruction, Op};
 
-/// Whether what `MPI_Comm_size` returns leads to output and to nothing else.
-pub(super) fn is_only_printed(call: &MpiCall) -> bool {
+impl Machine<'_> {
+    /// Whether what `MPI_Comm_size` returns to the main program leads to output and to nothing else.
+    pub(super) fn is_only_printed(&mut self, call: &MpiCall) -> bool {
+        call.site.function().is_main && *self.printed_sizes.entry(call.site.pc).or_insert_with(|| scan(call))
+    }
+}
+
+fn scan(call: &MpiCall) -> bool {
     let function = call.site.function();
     let Some(argument) = call.named("size").and_then(|it| it.expr) else { return false };
     let variable = if let ExprKind::AddressOf(inner) = &argument.kind { &inner.kind } else { &argument.kind };
     let &ExprKind::Local(size) = variable else { return false };
-    let uses_size = |instruction: &Instruction| {
-        let mut is_found = false;
-        for operand in instruction.op.operands() {
-            operand.walk(&mut |it| is_found |= matches!(it.kind, ExprKind::Local(local) if local == size));
-        }
-        is_found
-    };
     // A lambda or an internal procedure sees the variable without being given it.
     let may_be_captured = !function.lambdas.is_empty()
         || function.has_array_values && function.calls().any(|it| it.procedure().is_none());
-    let mut uses = function.code.iter().enumerate().filter(|&(pc, it)| pc != call.site.pc && uses_size(it));
-    function.is_main && !may_be_captured && uses.all(|(_, it)| only_prints(function, it))
+    let mut uses =
+        function.code.iter().enumerate().filter(|&(pc, it)| pc != call.site.pc && it.op.mentions(size));
+    !may_be_captured && uses.all(|(_, it)| only_prints(function, it))
 }
 
 fn only_prints(function: &Function, instruction: &Instruction) -> bool {

@@ -1,10 +1,13 @@
-//! The members of the groups, communicators and grids that a rank of a world makes.
+//! The members of the groups, communicators, grids and graphs that a rank of a world makes.
 
 use std::rc::Rc;
 
 use crate::exec::Machine;
 use crate::exec::model::*;
 use crate::mpi::Family;
+
+/// What a question about a topology returns, by parameter.
+type Answers<'p> = Vec<(&'static str, Vec<Value<'p>>)>;
 
 impl<'p> Machine<'p> {
     /// Adds what the arguments of a constructor say to what the world has delivered.
@@ -25,7 +28,8 @@ impl<'p> Machine<'p> {
             None if call.procedure.family == Family::CollectiveConstructor => None,
             None => Some(Communicator { context: Term::ZERO, members: members.into() }),
         };
-        Some(Rc::new(Delivery { communicator: Some(communicator), grid, ..Delivery::default() }))
+        let neighbours = self.declared_neighbours(call);
+        Some(Rc::new(Delivery { communicator: Some(communicator), grid, neighbours, ..Delivery::default() }))
     }
 
     fn construct_members(&mut self, call: &MpiCall<'p>, own: usize) -> Option<(Vec<usize>, Option<Grid>)> {
@@ -34,6 +38,9 @@ impl<'p> Machine<'p> {
             "MPI_Comm_group" => members("comm")?,
             "MPI_Comm_create" | "MPI_Comm_create_group" => members("group")?,
             "MPI_Dist_graph_create" | "MPI_Dist_graph_create_adjacent" => members("comm_old")?,
+            // As with a grid, a graph of another size is meant for another world.
+            "MPI_Graph_create" => members("comm_old")
+                .filter(|old| call.value("nnodes") == Some(Value::integer(old.len() as i64)))?,
             name @ ("MPI_Group_union" | "MPI_Group_intersection" | "MPI_Group_difference") => {
                 let (mut first, mut second) = (members("group1")?, members("group2")?);
                 if name.ends_with("union") {
@@ -72,6 +79,43 @@ impl<'p> Machine<'p> {
         Some((all, None))
     }
 
+    /// The neighbours that the constructor of a graph gives this rank. `MPI_Dist_graph_create` leaves their order open.
+    pub(super) fn declared_neighbours(&mut self, call: &MpiCall<'p>) -> Option<Partners> {
+        let (old, number) = (call.value("comm_old")?, |name| call.value(name)?.known());
+        let members = self.members(old)?;
+        let in_world = |ranks: &[i64]| -> Option<Rc<[_]>> {
+            ranks.iter().map(|&rank| members.get(usize::try_from(rank).ok()?).copied().map(Some)).collect()
+        };
+        if call.procedure.name == "MPI_Graph_create" {
+            let own = self.rank_and_size(old)?.0.known()?;
+            let ends = self.integers(call, "index", number("nnodes")?)?;
+            let start = if own == 0 { 0 } else { *ends.get(own as usize - 1)? };
+            let edges = self.integers(call, "edges", *ends.get(own as usize)?)?;
+            return Some(Partners::mutual(
+                in_world(edges.get(usize::try_from(start).ok()?..)?)?.iter().copied(),
+            ));
+        }
+        let mut listed = |array, degree| match number(degree)? {
+            0 => in_world(&[]),
+            degree => in_world(&self.integers(call, array, degree)?),
+        };
+        Some(Partners {
+            sources: listed("sources", "indegree")?,
+            destinations: listed("destinations", "outdegree")?,
+        })
+    }
+
+    /// The neighbours of this rank in the topology of a call's communicator.
+    pub(super) fn neighbours(&mut self, call: &MpiCall<'p>) -> Option<Partners> {
+        let Some(grid) = self.grid(call) else { return self.topology(call)?.neighbours.clone() };
+        let (members, (own, _)) =
+            (self.members(call.communicator()?)?, self.rank_and_size(call.communicator()?)?);
+        let (own, steps) = (own.known()?, (0..grid.dimensions()).flat_map(|axis| [(axis, -1), (axis, 1)]));
+        Some(Partners::mutual(
+            steps.map(|(axis, step)| Some(members[grid.shifted(own, axis, step)? as usize])),
+        ))
+    }
+
     /// The world ranks of a group or a communicator.
     pub(super) fn members(&mut self, handle: Value<'p>) -> Option<Vec<usize>> {
         if handle.is("MPI_GROUP_EMPTY") {
@@ -95,8 +139,7 @@ impl<'p> Machine<'p> {
         self.topology(call)?.remote.clone()
     }
 
-    /// What a question about a topology returns, by parameter.
-    pub(super) fn ask_topology(&mut self, call: &MpiCall<'p>) -> Option<Vec<(&'static str, Vec<Value<'p>>)>> {
+    pub(super) fn ask_topology(&mut self, call: &MpiCall<'p>) -> Option<Answers<'p>> {
         let numbers = |all: Vec<i64>| all.into_iter().map(Value::integer).collect();
         let number = |name| call.value(name)?.known();
         if call.procedure.name == "MPI_Dims_create" {
@@ -106,23 +149,48 @@ impl<'p> Machine<'p> {
         if call.procedure.name == "MPI_Comm_remote_size" {
             return Some(vec![("size", numbers(vec![self.remote_group(call)?.len() as i64]))]);
         }
-        let grid = self.grid(call)?;
-        let own = grid.coordinates(self.rank_and_size(call.communicator()?)?.0.known()?);
+        let Some(grid) = self.grid(call) else { return self.ask_graph(call) };
+        let own = self.rank_and_size(call.communicator()?)?.0.known()?;
         let nobody = Value::Constant(crate::mpi::constant("MPI_PROC_NULL")?);
-        let rank_at = |coordinates: &[i64]| vec![grid.rank_at(coordinates).map_or(nobody, Value::integer)];
+        let rank = |rank: Option<i64>| vec![rank.map_or(nobody, Value::integer)];
         Some(match call.procedure.name {
             "MPI_Cart_coords" => vec![("coords", numbers(grid.coordinates(number("rank")?)))],
-            "MPI_Cart_get" => vec![("coords", numbers(own)), ("dims", numbers(grid.lengths()))],
-            "MPI_Cart_rank" => vec![("rank", rank_at(&self.integers(call, "coords", grid.dimensions())?))],
-            "MPI_Cart_shift" => {
-                let (axis, steps) = (usize::try_from(number("direction")?).ok()?, number("disp")?);
-                let neighbour = |steps| {
-                    let mut there = own.clone();
-                    *there.get_mut(axis)? += steps;
-                    Some(rank_at(&there))
-                };
-                vec![("rank_source", neighbour(-steps)?), ("rank_dest", neighbour(steps)?)]
+            "MPI_Cart_get" => {
+                vec![("coords", numbers(grid.coordinates(own))), ("dims", numbers(grid.lengths()))]
             }
+            "MPI_Cart_rank" => {
+                vec![("rank", rank(grid.rank_at(&self.integers(call, "coords", grid.dimensions())?)))]
+            }
+            "MPI_Cart_shift" => {
+                let axis = number("direction").filter(|axis| (0..grid.dimensions()).contains(axis))?;
+                let [source, dest] =
+                    [-number("disp")?, number("disp")?].map(|it| rank(grid.shifted(own, axis, it)));
+                vec![("rank_source", source), ("rank_dest", dest)]
+            }
+            _ => return None,
+        })
+    }
+
+    fn ask_graph(&mut self, call: &MpiCall<'p>) -> Option<Answers<'p>> {
+        let Partners { sources, destinations } = self.topology(call)?.neighbours.clone()?;
+        let (members, (own, _)) =
+            (self.members(call.communicator()?)?, self.rank_and_size(call.communicator()?)?);
+        let count = |ranks: &[_]| vec![Value::integer(ranks.len() as i64)];
+        let first = |ranks: &[Option<usize>], room| -> Option<Vec<_>> {
+            let local = |&rank| Some(Value::integer(members.iter().position(|&it| Some(it) == rank)? as i64));
+            ranks.iter().take(usize::try_from(call.value(room)?.known()?).ok()?).map(local).collect()
+        };
+        Some(match call.procedure.name {
+            "MPI_Dist_graph_neighbors_count" => {
+                vec![("indegree", count(&sources)), ("outdegree", count(&destinations))]
+            }
+            "MPI_Dist_graph_neighbors" => vec![
+                ("sources", first(&sources, "maxindegree")?),
+                ("destinations", first(&destinations, "maxoutdegree")?),
+            ],
+            _ if call.value("rank") != Some(Value::Number(own)) => return None,
+            "MPI_Graph_neighbors_count" => vec![("nneighbors", count(&sources))],
+            "MPI_Graph_neighbors" => vec![("neighbors", first(&sources, "maxneighbors")?)],
             _ => return None,
         })
     }

@@ -8,7 +8,7 @@ use crate::exec::explore::Step;
 use crate::exec::model::*;
 use crate::exec::tracking::Coverage;
 use crate::exec::{Access, Machine};
-use crate::mpi::{Datatype, Direction, HandleKind, Lifecycle};
+use crate::mpi::{Direction, HandleKind, Lifecycle};
 
 impl<'p> Machine<'p> {
     pub(super) fn start_transfer(&mut self, call: &Rc<MpiCall<'p>>) -> Step {
@@ -34,7 +34,7 @@ impl<'p> Machine<'p> {
         }
         let (window, id) = (*handle, operation.id);
         self.state.windows.transfers.push(PendingTransfer { window, target, operation: Rc::new(operation) });
-        if let Some(access) = self.remote_access(call, at, id, lock) {
+        for access in self.remote_accesses(call, at, id, lock).unwrap_or_default() {
             self.note_access(at, access);
         }
         Ok(())
@@ -49,22 +49,22 @@ impl<'p> Machine<'p> {
             footprints.retain(|footprint| footprint.is_written);
         }
         // The calls that take no count work on one element.
-        if let Some((_, bytes)) = call.value("datatype").and_then(|datatype| self.dense_layout(datatype)) {
+        if let Some(bytes) = call.value("datatype").and_then(|datatype| self.layout(datatype)?.end) {
             footprints.iter_mut().for_each(|footprint| footprint.bytes = Some(bytes.into()));
         }
         footprints
     }
 
-    /// What a transfer does at its target, if a world knows that.
-    fn remote_access(
+    /// What a transfer does at its target with each block of its datatype, if a world knows that.
+    fn remote_accesses(
         &mut self,
         call: &MpiCall<'p>,
         at: usize,
         id: ResourceId,
         lock: Option<LockKind>,
-    ) -> Option<WindowAccess> {
+    ) -> Option<Vec<WindowAccess>> {
         let ranks = self.state.windows.known[at].ranks.clone()?;
-        let (element, each) = self.dense_layout(call.value("target_datatype").or(call.value("datatype"))?)?;
+        let layout = self.layout(call.value("target_datatype").or(call.value("datatype"))?)?;
         let count = self.certain(call.value("target_count").or(Some(Value::integer(1))))?;
         let fetches = call.buffers().any(|it| call.procedure.parameters[it].direction == Direction::Out);
         let is_atomic = call.named("op").or(call.named("compare_addr")).is_some();
@@ -73,25 +73,23 @@ impl<'p> Machine<'p> {
             Some(_) => !fetches,
             None => is_atomic || !fetches,
         };
-        Some(WindowAccess {
+        let (target, displacement) = (
+            self.world_rank(&ranks, call.value("target_rank"))?,
+            self.true_bytes(call.value("target_disp"))?,
+        );
+        let access = |Block { bytes, element }| WindowAccess {
             window: ranks.context,
-            target: self.world_rank(&ranks, call.value("target_rank"))?,
+            target,
             transfer: Some(id),
-            displacement: self.certain(call.value("target_disp"))?,
-            bytes: count.checked_mul(each)?,
+            displacement,
+            offset: bytes.start,
+            bytes: bytes.end.saturating_sub(bytes.start),
             writes,
             fetches,
-            atomic: is_atomic.then_some(element),
+            atomic: is_atomic.then_some(element.datatype),
             lock,
-        })
-    }
-
-    /// The basic type and the size in bytes of a datatype that has no gaps.
-    fn dense_layout(&self, datatype: Value<'p>) -> Option<(Datatype, i64)> {
-        let layout = self.layout(datatype)?;
-        let (element, bytes) = (layout.signature.sole_element()?, layout.signature.bytes());
-        let is_dense = [layout.end, layout.extent] == [Some(bytes); 2] && !layout.overlaps;
-        is_dense.then_some((element.datatype, bytes))
+        };
+        Some(layout.blocks_of(count, layout.extent, 0)?.into_iter().map(access).collect())
     }
 
     /// Notes what the program itself does to memory that a window exposes.
@@ -134,6 +132,7 @@ impl<'p> Machine<'p> {
                 target,
                 transfer,
                 displacement,
+                offset: 0,
                 bytes,
                 writes,
                 fetches: false,

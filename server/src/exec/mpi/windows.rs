@@ -18,12 +18,12 @@ impl<'p> Machine<'p> {
         }
         let ranks = self.state.task.is_some().then(|| self.communicator(handle)).flatten();
         if let Some(ranks) = &ranks {
-            let [bytes, unit] = ["size", "disp_unit"].map(|name| self.certain(call.value(name)));
+            let [bytes, unit] = ["size", "disp_unit"].map(|name| self.true_bytes(call.value(name)));
             self.note_deed(WindowDeed::Exposed { window: ranks.context, bytes, unit });
         }
         let memory = base.map(|base| base.address).zip(size.filter(|&size| self.interval(size).high > 0));
         let epochs = Epochs { is_exhaustive: true, ..Epochs::default() };
-        self.state.windows.known.push(Window { handle, memory, released_at: None, ranks, epochs });
+        self.state.windows.known.push(Window { memory, ranks, epochs, ..Window::new(handle) });
     }
 
     /// The position among the known windows of the one that a call names.
@@ -35,8 +35,7 @@ impl<'p> Machine<'p> {
             other.epochs = Epochs::default();
         }
         let at = known.iter().position(|window| window.handle == handle).unwrap_or_else(|| {
-            let epochs = Epochs::default();
-            known.push(Window { handle, memory: None, released_at: None, ranks: None, epochs });
+            known.push(Window::new(handle));
             known.len() - 1
         });
         if let Some(release) = known[at].released_at.take() {
@@ -45,7 +44,7 @@ impl<'p> Machine<'p> {
         at
     }
 
-    /// A fence that blocks runs again, so all that comes before the block can be repeated.
+    /// A call that blocks runs again, so all that comes before the block can be repeated.
     pub(super) fn synchronize(&mut self, call: &Rc<MpiCall<'p>>, kind: Synchronization) -> Step {
         let at = self.window_of(call);
         let target = call.value("rank");
@@ -56,6 +55,7 @@ impl<'p> Machine<'p> {
         let target = target.map(|rank| self.term_of(rank));
         let fault = self.epoch_fault(call, kind, at, target);
         self.note_fault(call, fault);
+        self.meet_partners(call, kind, at)?;
         self.record_synchronization(call, kind, at, target);
         self.change_epochs(call, kind, at, target);
         let Window { handle, memory, .. } = self.state.windows.known[at];
@@ -83,6 +83,35 @@ impl<'p> Machine<'p> {
         self.state.windows.known.remove(at);
         self.free_handle(call);
         Ok(())
+    }
+
+    /// In a world, tells the ranks that wait for this call, and waits for those that it needs.
+    /// A start and a lock wait at once, which the standard allows and some libraries put off.
+    fn meet_partners(&mut self, call: &Rc<MpiCall<'p>>, kind: Synchronization, at: usize) -> Step {
+        use Synchronization::*;
+        let Some(ranks) = self.state.windows.known[at].ranks.clone() else { return Ok(()) };
+        let group = call.value("group").and_then(|group| self.members(group)).unwrap_or_default();
+        let lock = match call.value("rank") {
+            _ if call.value("assert") != Some(Value::ZERO) => None,
+            None => Some(PostKind::Lock(None, LockKind::Shared)),
+            rank => self.world_rank(&ranks, rank).map(|rank| PostKind::Lock(Some(rank), lock_kind(call))),
+        };
+        let window = &mut self.state.windows.known[at];
+        match kind {
+            Post => window.origins = group,
+            Start => window.targets = group,
+            _ => {}
+        }
+        let (post, peers) = match kind {
+            Post => (PostKind::Notice(Post), &window.origins),
+            Start => (PostKind::Await(Post), &window.targets),
+            Complete => (PostKind::Notice(Complete), &window.targets),
+            Wait if !window.epochs.is_tested => (PostKind::Await(Complete), &window.origins),
+            Lock => return self.post_and_wait(call, ranks, lock.map(|lock| (lock, None))),
+            _ => return Ok(()),
+        };
+        let posts: Vec<_> = peers.iter().map(|&peer| (post, Some(peer))).collect();
+        self.post_and_wait(call, ranks, posts)
     }
 
     fn epoch_fault(
@@ -277,6 +306,9 @@ fn may_be_same(a: Value, b: Value) -> bool {
 }
 
 fn lock_kind(call: &MpiCall) -> LockKind {
-    let is_shared = call.value("lock_type").is_none_or(|kind| kind.is("MPI_LOCK_SHARED"));
-    if is_shared { LockKind::Shared } else { LockKind::Exclusive }
+    match call.value("lock_type") {
+        Some(kind) if kind.is("MPI_LOCK_EXCLUSIVE") => LockKind::Exclusive,
+        Some(kind) if !kind.is("MPI_LOCK_SHARED") => LockKind::Unknown,
+        _ => LockKind::Shared,
+    }
 }

@@ -125,8 +125,7 @@ fn fortran_name(declared: &str, class: Class, bytes: Option<u8>) -> Option<&'sta
 /// The text that declares a buffer's variable, up to its name.
 fn declaration(editor: &Editor, buffer: Given) -> Option<String> {
     let (function, expr) = (editor.body.function, buffer.argument.expr?);
-    let mut is_viewed = false;
-    expr.walk(&mut |it| is_viewed |= matches!(it.kind, ExprKind::Field(..)));
+    let is_viewed = expr.any(|it| matches!(it, ExprKind::Field(..)));
     let name = editor.body.base_name(expr).filter(|_| !is_viewed)?;
     let local = editor
         .body

@@ -67,6 +67,13 @@ impl<'a> Lowering<'a> {
         let op = match idiom.filter(|_| !self.is_procedure(self.text(head))) {
             Some(Idiom::Exit) if self.text(head) == "abort" => Op::Exit(Some(Expr::integer(1, span))),
             Some(Idiom::Exit) => Op::Exit(arguments.into_iter().next().map(|it| it.value)),
+            // `c_f_pointer` gives the pointer bounds of its own, as `p(1:n) => a` does.
+            Some(Idiom::Point)
+                if let [address, pointer @ Argument { keyword: None, .. }, ..] = &arguments[..] =>
+            {
+                let target = Expr::new(ExprKind::Element(Box::new(pointer.value.clone()), Vec::new()), span);
+                Op::Point { target, value: Expr::new(ExprKind::Deref(Box::new(address.value.clone())), span) }
+            }
             idiom => Op::Call(Box::new(Call { callee, arguments, result: None, idiom })),
         };
         self.builder.emit(op, span);

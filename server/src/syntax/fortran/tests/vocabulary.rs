@@ -6,9 +6,10 @@ use super::{check, check_files};
 use crate::syntax::{Item, Language, parse};
 
 /// One statement for each pattern, in their order, with an instruction that it lowers to.
-const EXAMPLES: [(&str, &str); 12] = [
+const EXAMPLES: [(&str, &str); 13] = [
     ("p => a", "point p, a"),
     ("nullify(p)", "point p, 0"),
+    ("call c_f_pointer(c, p)", "point p(), (*c)"),
     ("call move_alloc(a, b)", "move_alloc(a, b) @Transfer"),
     ("error stop 'no'", "exit 1"),
     ("call exit(3)", "exit 3"),
