@@ -14,7 +14,7 @@ use crate::steering::{in_c, in_fortran};
 
 const DEPTH: usize = 20_000;
 
-/// `check` with 2 GB of address space and 10 s of CPU, and without root's right to read everything.
+/// `check` as on 128 cores, with 2 GB of address space and 10 s of CPU, and without root's right to read everything.
 fn check_capped(folder: &Path, paths: &[&str]) -> (i32, String, String) {
     let mut command = Command::new("timeout");
     command.args(["120", "prlimit", "--as=2000000000", "--cpu=10", "--core=0"]);
@@ -22,7 +22,7 @@ fn check_capped(folder: &Path, paths: &[&str]) -> (i32, String, String) {
         command.args(["setpriv", "--bounding-set=-dac_override,-dac_read_search"]);
     }
     command.args([BINARY, "check", "--format=concise"]).args(paths);
-    outcome(command.current_dir(folder).env("RAYON_NUM_THREADS", "2"))
+    outcome(command.current_dir(folder).env("RAYON_NUM_THREADS", "128"))
 }
 
 /// Repeats what stands between `«` and `»`, with `@` as the count so far and `@+` as the next. `@@` is the total.
@@ -137,6 +137,14 @@ fn deep_input_is_read_or_names_its_limit() {
         names_limit(&[(&format!("a.{extension}"), &text)], limit)
             .map_err(|error| format!("{top:?} {body:?}: {error}"))
     });
+}
+
+#[test]
+fn open_groups_and_angle_brackets_are_not_scanned_again_and_again() {
+    for (body, limit) in [("«#if A\n»x++;\n«#endif\n»", "32 nested `#if`s"), ("x = «x < »1;", NESTING)]
+    {
+        names_limit(&[("a.cc", &repeated(&program("cc", "", body), 10 * DEPTH))], limit).unwrap();
+    }
 }
 
 #[test]

@@ -9,14 +9,14 @@ mod progress;
 mod selection;
 mod stats;
 mod stdin;
+mod threads;
 mod trace;
 
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-/// Lowering and evaluation recurse as deep as the stated limit on nesting allows.
-pub const STACK_BYTES: usize = 64 << 20;
+pub use threads::STACK_BYTES;
 
 /// Finds, explains and repairs MPI bugs in C, C++ and Fortran. Without a command, serves LSP on stdio.
 #[derive(Parser)]
@@ -58,10 +58,9 @@ pub fn main() -> ExitCode {
         .with_ansi(false)
         .log_internal_errors(false)
         .init();
-    // 0 stands for all cores.
-    let threads = if arguments.command.is_some() { 0 } else { crate::lsp::thread_count() };
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES);
-    pool.build_global().expect("threads can be started");
+    if let Err(error) = threads::start(arguments.command.is_none().then(crate::lsp::thread_count)) {
+        return console::fail(format!("cannot start threads: {error}. RAYON_NUM_THREADS sets their number."));
+    }
     match arguments.command {
         Some(Command::Check(arguments)) => rayon::scope(|_| check::run(&arguments)),
         Some(Command::Trace(arguments)) => rayon::scope(|_| trace::run(&arguments)),

@@ -62,9 +62,12 @@ pub fn looks_like_macro(word: &str) -> bool {
 
 /// The position of the `>` that ends the template arguments at `open`.
 pub fn angle_closer(tokens: &[Token], open: usize) -> Option<usize> {
+    /// Past this they are taken for comparisons, so that a long chain of those is read in linear time.
+    const MAX_DEPTH: usize = 64;
     let (mut depth, mut at) = (0, open);
     loop {
         match tokens.get(at)?.text {
+            "<" if depth == MAX_DEPTH => return None,
             "<" => depth += 1,
             ">" if depth == 1 => return Some(at),
             ">" => depth -= 1,

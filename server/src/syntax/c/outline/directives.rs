@@ -16,6 +16,8 @@ struct Group<'a> {
     arm_start: usize,
     /// The current arm is never compiled.
     is_dead: bool,
+    /// Nor is the arm that the whole group stands in.
+    is_in_dead_arm: bool,
     /// An earlier arm is always compiled.
     is_decided: bool,
     /// An earlier arm has opened or closed a brace for the whole group.
@@ -38,7 +40,7 @@ pub fn take(tokens: &mut Vec<Token>, outline: &mut Outline) {
         match name {
             "if" | "ifdef" | "ifndef" => {
                 let is_include_guard = kept == 0 && groups.is_empty() && is_include_guard(&tokens[at..]);
-                let mut group = Group { is_include_guard, ..Group::default() };
+                let mut group = Group { is_include_guard, is_in_dead_arm: is_dead, ..Group::default() };
                 group.start_arm(kept, name, rest);
                 groups.push(group);
             }
@@ -54,7 +56,7 @@ pub fn take(tokens: &mut Vec<Token>, outline: &mut Outline) {
             }
             _ => {}
         }
-        is_dead = groups.iter().any(|group| group.is_dead);
+        is_dead = groups.last().is_some_and(|group| group.is_dead);
     }
     tokens.truncate(kept);
 }
@@ -73,7 +75,7 @@ impl<'a> Group<'a> {
             _ => (condition, !directive.ends_with("ndef")),
         };
         self.arm_start = position;
-        self.is_dead = self.is_decided || condition == "0";
+        self.is_dead = self.is_in_dead_arm || self.is_decided || condition == "0";
         self.is_decided |= condition == "1";
     }
 
