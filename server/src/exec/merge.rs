@@ -73,10 +73,10 @@ impl<'p> Machine<'p> {
             state.resource_mut(theirs.id).into_iter().for_each(|ours| ours.has_escaped = true);
         }
         for (ours, theirs) in state.frames.iter_mut().zip(&other.frames) {
-            if !Rc::ptr_eq(&ours.slots, &theirs.slots) {
-                let missing: Vec<_> =
-                    theirs.slots.iter().filter(|it| ours.slot(it.local).is_none()).collect();
-                Rc::make_mut(&mut ours.slots).extend(missing);
+            for slot in later_slots(theirs, ours) {
+                if ours.slot(slot.local).is_none() {
+                    Rc::make_mut(&mut ours.slots).push(*slot);
+                }
             }
         }
         true
@@ -103,11 +103,16 @@ impl<'p> Machine<'p> {
         other: &State<'p>,
         difference: &mut Difference,
     ) -> Option<Vec<(Region, Rc<Object<'p>>)>> {
+        let (mut changed, mut shared) = (Vec::new(), 0);
+        for (&region, ours) in &state.memory {
+            let theirs = other.memory.get(&region);
+            shared += usize::from(theirs.is_some());
+            changed.extend((!theirs.is_some_and(|theirs| Rc::ptr_eq(ours, theirs))).then_some(region));
+        }
         let only_theirs = other.memory.keys().filter(|region| !state.memory.contains_key(region));
         let mut merged = Vec::new();
-        for &region in state.memory.keys().chain(only_theirs) {
+        for region in changed.into_iter().chain(only_theirs.copied().take(other.memory.len() - shared)) {
             let object = match (state.memory.get(&region), other.memory.get(&region)) {
-                (Some(ours), Some(theirs)) if Rc::ptr_eq(ours, theirs) => continue,
                 (Some(only), None) | (None, Some(only)) if self.regions.is_private(region) => only.clone(),
                 (ours, theirs) => {
                     let [ours, theirs] =
@@ -238,7 +243,15 @@ fn blur_collectives<'p>(state: &mut State<'p>, other: &State<'p>) {
 fn has_same_names((a, b): (&Frame, &Frame)) -> bool {
     let agrees =
         |slot: &Slot| b.slot(slot.local).is_none_or(|other| other.place.address == slot.place.address);
-    a.this == b.this && (Rc::ptr_eq(&a.slots, &b.slots) || a.slots.iter().all(agrees))
+    a.this == b.this && later_slots(a, b).iter().all(agrees)
+}
+
+/// The slots of `a` from the first that `b` does not have in the same position.
+fn later_slots<'a>(a: &'a Frame, b: &Frame) -> &'a [Slot] {
+    if Rc::ptr_eq(&a.slots, &b.slots) {
+        return &[];
+    }
+    &a.slots[a.slots.iter().zip(b.slots.iter()).take_while(|(a, b)| a == b).count()..]
 }
 
 /// Opposite sides of one choice cancel. Otherwise the first choice that differs marks the path as a mixture.

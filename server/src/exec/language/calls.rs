@@ -227,9 +227,14 @@ impl<'p> Machine<'p> {
         let keyed: Vec<_> =
             arguments.iter().map(|&(keyword, value)| (keyword, self.operand_itself(value))).collect();
         let operands: Vec<_> = keyed.iter().map(|&(_, operand)| operand).collect();
+        let is_wanted = |machine: &mut Self, items: &[ItemRef]| {
+            call.procedure().is_some() || machine.is_worth_following(items, this, &operands)
+        };
         if !this.is_some_and(|this| self.may_be_overridden(this, name))
-            && (call.procedure().is_some() || self.is_worth_following(candidates, this, &operands))
+            && is_wanted(self, candidates)
             && let Some(function) = self.choose(candidates, &keyed).filter(|it| self.has_room_for(it))
+            // It may be a long function that shares its name with a short one.
+            && (candidates.len() == 1 || is_wanted(self, self.project.item_at(function.name_span.item).as_slice()))
         {
             self.enter(function, this, &arguments, call.result);
             return Ok(());
