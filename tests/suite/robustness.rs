@@ -1,9 +1,14 @@
 //! The server under bursts, faults of its own, and clients that vanish.
 
 use std::io::Read;
+use std::path::Path;
 use std::process::{Command, Stdio};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
+use mpi_lsp::analysis::Analysis;
+use mpi_lsp::syntax::Language;
 use serde_json::{Value, json};
 use wait_timeout::ChildExt;
 
@@ -95,4 +100,15 @@ fn a_finding_that_only_a_caller_in_another_file_shows_stays_while_its_function_i
     while client.diagnostics(&document, 1).is_empty() {}
     client.change(&document, 2, json!([{"text": text.replace("1, 0,", "1, 7,")}]));
     assert_eq!(client.diagnostics(&document, 2).len(), 1);
+}
+
+#[test]
+fn an_interrupted_analysis_does_no_work_and_keeps_nothing() {
+    let mut analysis = Analysis::default();
+    let file = analysis.project.set_text(Path::new("/a.c"), Language::C, in_c("LOSE"));
+    let waiting = Arc::new(AtomicUsize::new(1));
+    analysis.project.interruptions = Some(waiting.clone());
+    assert_eq!(analysis.report(&[file]).diagnostics.len(), 0);
+    waiting.store(0, Ordering::Relaxed);
+    assert_eq!(analysis.report(&[file]).diagnostics.len(), 1);
 }

@@ -9,7 +9,7 @@ use super::{Diagnostic, Location, Repair};
 use crate::fix::Lines;
 use crate::project::Project;
 use crate::rules::Rule;
-use crate::syntax::Source;
+use crate::syntax::{self, Source};
 
 static DIRECTIVE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"mpi-lsp:[ \t]*(?<verb>[a-zA-Z-]+)(?:[ \t]*\[(?<rules>[^\]\r\n]*)\]?)?")
@@ -124,7 +124,6 @@ impl Code<'_> {
 }
 
 fn line_around(text: &str, at: usize) -> Range<usize> {
-    let (before, after) = text.as_bytes().split_at(at);
-    let start = memchr::memrchr(b'\n', before).map_or(0, |newline| newline + 1);
-    start..at + memchr::memchr(b'\n', after).unwrap_or(after.len())
+    syntax::line_start(text, at)
+        ..memchr::memchr(b'\n', &text.as_bytes()[at..]).map_or(text.len(), |length| at + length)
 }

@@ -28,7 +28,7 @@ impl<'p> Lines<'p> {
     }
 
     pub(super) fn start(self, offset: usize) -> usize {
-        self.text[..offset].rfind('\n').map_or(0, |newline| newline + 1)
+        crate::syntax::line_start(self.text, offset)
     }
 
     /// Before the line break.

@@ -122,3 +122,8 @@ impl Source {
         Some(base + span.start as usize..base + span.end as usize)
     }
 }
+
+/// Where the line that holds the byte `at` starts.
+pub fn line_start(text: impl AsRef<[u8]>, at: usize) -> usize {
+    memchr::memrchr(b'\n', &text.as_ref()[..at]).map_or(0, |newline| newline + 1)
+}

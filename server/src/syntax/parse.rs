@@ -6,7 +6,7 @@ use std::sync::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
 use tree_sitter::{InputEdit, Parser, Point, Tree};
 
-use super::{Item, Language, Outline};
+use super::{Item, Language, Outline, line_start};
 use crate::ir::Name;
 
 /// The last text without errors, and its tree, of each item of an open file, by name.
@@ -71,6 +71,5 @@ fn edit_between(old: &[u8], new: &[u8]) -> InputEdit {
 }
 
 fn point_after(text: &[u8]) -> Point {
-    let line_start = memchr::memrchr(b'\n', text).map_or(0, |newline| newline + 1);
-    Point::new(memchr::memchr_iter(b'\n', text).count(), text.len() - line_start)
+    Point::new(memchr::memchr_iter(b'\n', text).count(), text.len() - line_start(text, text.len()))
 }

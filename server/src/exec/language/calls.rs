@@ -1,82 +1,15 @@
-//! Calls: which to follow, and how to enter them.
+//! Finds what a call, a construction or a destruction runs.
 
 use std::rc::Rc;
 
-use super::overloads::parameter_for;
 use crate::exec::Machine;
 use crate::exec::explore::Step;
 use crate::exec::model::*;
-use crate::ir::{Call, Callee, Expr, ExprKind, Function, Idiom, LocalId, Name, Type};
+use crate::ir::{Call, Callee, Expr, Function, Idiom, Name, Type};
 use crate::mpi::{self, Binding};
-use crate::project::{Behavior, Effect, ItemRef, Reach};
-
-const MAX_CALL_DEPTH: usize = 12;
-/// Names lead to MPI from almost anywhere in a large library, so a world looks only this far ahead.
-pub(super) const WORLD_HORIZON: u8 = 2;
-/// Accessors and small helpers are always followed: they supply ranks, counts and pointers.
-const SMALL_FUNCTION_BYTES: usize = 500;
-/// So is a function that calls MPI itself, up to this size.
-const WRAPPER_BYTES: usize = 1500;
-/// A function that gets tracked memory is followed up to this size.
-const HELPER_BYTES: usize = 4000;
-
-type Arguments<'p> = [(Option<Name>, &'p Expr)];
+use crate::project::{Behavior, Effect, ItemRef};
 
 impl<'p> Machine<'p> {
-    /// The state in which a function starts, with unknown arguments.
-    pub fn start(&mut self, function: &'p Function, task: Option<Task<'p>>) -> State<'p> {
-        self.is_from_start = function.is_main;
-        let stage = if function.is_main { Stage::BeforeInit } else { Stage::Unknown };
-        self.state = State { task, stage, ..State::default() };
-        self.push_frame(function, None, None);
-        if let Some(class) = function.owner.filter(|_| !function.has_array_values) {
-            let (pointer, ty) = (self.unknown(), self.named_type(class));
-            self.frame_mut().this = Some(self.dereference(pointer).with_type(ty));
-        }
-        for (position, parameter) in (0..).zip(&function.parameters) {
-            // All ranks get the same command line.
-            let input = if function.is_main {
-                self.terms.named("argument", &[position.into()])
-            } else {
-                self.terms.fresh()
-            };
-            let written = &function.locals[parameter.local.0].ty;
-            let ty = if function.has_array_values { Ty::UNKNOWN } else { self.resolve_type(written) };
-            if let Type::Reference(_) = written {
-                let place = self.dereference(Value::Number(input)).with_type(ty);
-                self.bind(parameter.local, place, Ownership::Borrowed);
-            } else {
-                let is_one = position == 0 && self.command_line == crate::exec::CommandLine::Empty;
-                let fill = if is_one { Fill::Each(Value::integer(1)) } else { Fill::Unknown(input) };
-                let place = self.create_local(parameter.local, ty, fill);
-                self.bind(parameter.local, place, Ownership::Destructed);
-            }
-        }
-        std::mem::take(&mut self.state)
-    }
-
-    fn push_frame(&mut self, function: &'p Function, this: Option<Place>, result: Option<LocalId>) {
-        let (caller, instance) = match self.state.frames.last() {
-            Some(below) => {
-                let (outer, pc) = (below.current_instance(), below.pc);
-                (Some(Rc::new(self.site())), self.instance_within(outer, pc, self.entered.len() as u32))
-            }
-            None => (None, Instance::default()),
-        };
-        let (slots, loops) = Default::default();
-        self.state.frames.push(Frame {
-            function,
-            pc: 0,
-            caller,
-            instance,
-            this,
-            slots,
-            loops,
-            result,
-            is_returning: false,
-        });
-    }
-
     pub(super) fn call(&mut self, call: &'p Call) -> Step {
         let (name, candidates, this) = match &call.callee {
             Callee::Mpi(procedure, binding) => return self.call_mpi(procedure, *binding, None, call),
@@ -248,160 +181,6 @@ impl<'p> Machine<'p> {
             && self.lineage(this.ty).into_iter().any(|ty| self.record(ty).filter(is_virtual).is_some())
     }
 
-    pub(super) fn reach_of(&mut self, candidates: &[ItemRef]) -> Reach {
-        self.used.extend(candidates);
-        let mut reach = Reach::default();
-        candidates.iter().for_each(|&item| _ = reach.add(self.project.reach_of_item(item), 0));
-        reach
-    }
-
-    pub(super) fn has_room_for(&self, function: &Function) -> bool {
-        let frames = &self.state.frames;
-        let is_running = frames.iter().any(|frame| std::ptr::eq(frame.function, function));
-        !self.is_skimming && !is_running && frames.len() < MAX_CALL_DEPTH && self.names.outer_file.is_none()
-    }
-
-    /// Decides from the outline alone, since lowering a function costs more than most calls.
-    fn is_worth_following(
-        &mut self,
-        candidates: &[ItemRef],
-        this: Option<Place>,
-        operands: &[Operand<'p>],
-    ) -> bool {
-        let Some(bytes) = candidates.iter().map(|&item| self.project.item(item).range.len()).min() else {
-            return false;
-        };
-        let (reach, depth) = (self.reach_of(candidates), self.state.frames.len());
-        let is_own =
-            self.is_from_start && candidates[0].file == self.state.frames[0].function.name_span.item.file;
-        if self.state.task.is_some()
-            && (reach.communicates_within(WORLD_HORIZON) || is_own && reach.has(Effect::Any))
-        {
-            return true;
-        }
-        let horizon = 3_u8.saturating_sub(depth as u8);
-        let is_in_sight = |machine: &mut Self| {
-            machine.touches_tracked(this, operands) || machine.exposed().iter().any(|it| it.is_in_flight())
-        };
-        if reach.within(Effect::Completes, horizon.max(1)) && is_in_sight(self) {
-            return true;
-        }
-        if self.steps_left < self.budget / 3 || depth > 4 && !self.is_from_start {
-            return false;
-        }
-        // A program's own functions tell its whole story.
-        let is_helper = bytes <= SMALL_FUNCTION_BYTES || bytes <= HELPER_BYTES && is_own;
-        let pc = self.frame().pc;
-        let is_split = self.state.choices.iter().any(|choice| matches!(choice.kind, ChoiceKind::Rank(_)));
-        reach.opens_within(horizon)
-            || is_split
-                && reach.within(Effect::Collective, 4_u8.saturating_sub(depth as u8).min(2))
-                && bytes <= HELPER_BYTES
-            || reach.within(Effect::Any, 1) && is_own
-            || reach.within(Effect::Any, 0) && bytes <= WRAPPER_BYTES && depth < 4
-            || self.is_in_team() && (is_helper || reach.within(Effect::Any, 1) && bytes <= HELPER_BYTES)
-            || is_helper && (depth < 4 || is_own) && self.is_relevant(pc..pc + 1)
-            || bytes <= HELPER_BYTES && operands.iter().any(|&operand| self.is_tracked(operand))
-    }
-
-    /// Whether an argument is, or points straight at, a request or a buffer in flight.
-    fn is_tracked(&mut self, operand: Operand<'p>) -> bool {
-        if self.state.is_idle() {
-            return false;
-        }
-        let (own, value) = match operand {
-            Operand::Place(place)
-                if let TypeData::Container { .. } | TypeData::Indirect { .. } = self.types.get(place.ty) =>
-            {
-                let cell = self.pointer_cell(place);
-                (None, self.read(cell))
-            }
-            Operand::Place(place) => (Some(place), self.read(place.address)),
-            Operand::Value(value) => (None, value),
-        };
-        let pointee = (value.known().is_none() && !matches!(value, Value::Constant(_)))
-            .then(|| self.dereference(value));
-        own.into_iter().chain(pointee).any(|place| {
-            let region = place.address.region;
-            let holds = |cell: &Cell| {
-                cell.address.region == region
-                    && self.live_handle(cell.value).is_some_and(|it| it.is_in_flight())
-            };
-            let is_buffer = |footprint: &Footprint| footprint.address.region == region;
-            self.object(region).cells.iter().any(holds)
-                || self.state.in_flight().any(|it| it.footprints.iter().any(is_buffer))
-                || self.state.windows.watches(region)
-        })
-    }
-
-    fn touches_tracked(&mut self, this: Option<Place>, operands: &[Operand<'p>]) -> bool {
-        if self.state.in_flight().next().is_none() {
-            return false;
-        }
-        let objects = self.objects_behind(this, operands);
-        let is_near =
-            |footprint: &Footprint| objects.contains(&self.regions.object(footprint.address.region));
-        operands.iter().any(|operand| matches!(operand, Operand::Value(Value::Handle(_))))
-            || self.held_in(&objects).iter().any(|resource| resource.is_in_flight())
-            || self.state.in_flight().any(|operation| operation.footprints.iter().any(is_near))
-    }
-
-    /// Makes the frame of a call, which runs once the current instruction is done.
-    pub(super) fn enter(
-        &mut self,
-        function: &'p Function,
-        this: Option<Place>,
-        arguments: &Arguments<'p>,
-        result: Option<LocalId>,
-    ) {
-        let mut given = vec![None; function.parameters.len()];
-        for (position, &(keyword, value)) in arguments.iter().enumerate() {
-            let Some(at) = parameter_for(function, position, keyword) else {
-                let extra = self.operand(value);
-                self.hand_over(&[extra]);
-                continue;
-            };
-            let operand = match &function.locals[function.parameters[at].local.0].ty {
-                Type::Reference(target) if is_indirect(target) => self.operand_itself(value),
-                Type::Reference(_) => self.operand(value),
-                _ => {
-                    let operand = self.operand(value);
-                    self.decay(operand, value.span)
-                }
-            };
-            let is_literal =
-                matches!(value.kind, ExprKind::Integer(_) | ExprKind::Literal(..) | ExprKind::Constant(_));
-            given[at] = Some((operand, self.is_temporary(value), is_literal));
-        }
-        self.push_frame(function, this, result);
-        for (parameter, given) in function.parameters.iter().zip(given) {
-            let written = &function.locals[parameter.local.0].ty;
-            let ty = if function.has_array_values { Ty::UNKNOWN } else { self.resolve_type(written) };
-            let default = || parameter.default.as_ref().map(|default| (self.operand(default), false, true));
-            match (given.or_else(default), written) {
-                (Some((operand, _, is_literal)), Type::Reference(_)) => {
-                    self.bind_reference(parameter.local, operand, ty);
-                    if is_literal && function.has_array_values {
-                        // A Fortran literal has static storage.
-                        let place = self.local(parameter.local);
-                        self.bind(parameter.local, place, Ownership::Borrowed);
-                    }
-                }
-                (Some((operand, is_move, _)), _) => {
-                    let is_open = matches!(self.types.get(ty), TypeData::Unknown | TypeData::Opaque(_));
-                    let ty = if is_open && operand.place().is_some() { self.type_of(operand) } else { ty };
-                    let place = self.create_local(parameter.local, ty, Fill::Each(Value::Uninitialized));
-                    self.initialize_with(place, operand, is_move);
-                }
-                (None, _) => {
-                    let absent = Place::start_of(self.regions.of_root(Root::Pointee(Term::ZERO)), ty);
-                    self.bind(parameter.local, absent, Ownership::Borrowed);
-                }
-            }
-        }
-        self.entered.extend(self.state.frames.pop());
-    }
-
     pub(super) fn run_constructor(
         &mut self,
         place: Place,
@@ -456,8 +235,4 @@ impl<'p> Machine<'p> {
 
 fn arguments_of(call: &Call) -> Vec<(Option<Name>, &Expr)> {
     call.arguments.iter().map(|argument| (argument.keyword, &argument.value)).collect()
-}
-
-fn is_indirect(ty: &Type) -> bool {
-    matches!(ty, Type::Indirect { .. }) || matches!(ty, Type::Const(inner) if is_indirect(inner))
 }

@@ -7,7 +7,7 @@ use crate::ir::{Op, Pc, Span};
 use crate::mpi::HandleKind;
 use crate::project::Effect;
 
-use super::calls::WORLD_HORIZON;
+use super::following::WORLD_HORIZON;
 use super::shape::LoopShape;
 
 /// The passes of a loop whose count is unknown. Two show what one pass does to the next.

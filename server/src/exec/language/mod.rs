@@ -6,6 +6,8 @@ mod constructs;
 mod containers;
 mod control;
 mod eval;
+mod following;
+mod frames;
 mod library;
 mod loops;
 mod names;

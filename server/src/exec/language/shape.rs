@@ -200,21 +200,17 @@ impl<'p> Machine<'p> {
     /// Programs say by their names what is an error code. Nothing else does.
     fn speaks_of_errors(&self, expr: &Expr) -> bool {
         let function = self.frame().function;
-        let mut found = false;
-        expr.walk(&mut |part| {
-            found |= match &part.kind {
-                ExprKind::Local(local) if !function.locals[local.0].name.is_empty() => {
-                    is_about_errors(&function.locals[local.0].name)
-                }
-                ExprKind::Local(local) => function.calls().any(|call| {
-                    call.result == Some(*local)
-                        && matches!(call.callee, Callee::Named { name, .. } if is_about_errors(&name))
-                }),
-                ExprKind::Name(name) | ExprKind::Field(_, name) => is_about_errors(name),
-                _ => false,
-            };
-        });
-        found
+        expr.any(|kind| match kind {
+            ExprKind::Local(local) if !function.locals[local.0].name.is_empty() => {
+                is_about_errors(&function.locals[local.0].name)
+            }
+            ExprKind::Local(local) => function.calls().any(|call| {
+                call.result == Some(*local)
+                    && matches!(call.callee, Callee::Named { name, .. } if is_about_errors(&name))
+            }),
+            ExprKind::Name(name) | ExprKind::Field(_, name) => is_about_errors(name),
+            _ => false,
+        })
     }
 
     /// Whether every way through a function ends in an abort.

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::calls::WORLD_HORIZON;
+use super::following::WORLD_HORIZON;
 use super::overloads::is_writable_reference;
 use crate::exec::explore::Step;
 use crate::exec::model::*;
@@ -324,11 +324,10 @@ fn writes_parameter(function: &Function, position: usize) -> bool {
 
 fn may_write(op: &Op, function: &Function, local: LocalId) -> bool {
     let is_it = |expr: &Expr| matches!(expr.kind, ExprKind::Local(other) if other == local);
-    let mut is_shared = matches!(op, Op::Opaque) || !function.lambdas.is_empty();
-    for operand in op.operands() {
-        operand
-            .walk(&mut |part| is_shared |= matches!(&part.kind, ExprKind::AddressOf(inner) if is_it(inner)));
-    }
+    let is_its_address = |kind: &ExprKind| matches!(kind, ExprKind::AddressOf(inner) if is_it(inner));
+    let is_shared = matches!(op, Op::Opaque)
+        || !function.lambdas.is_empty()
+        || op.operands().iter().any(|it| it.any(is_its_address));
     let is_error_code =
         matches!(op, Op::Call(call) if call.arguments.last().is_some_and(|last| is_it(&last.value)));
     is_shared || is_error_code || op.targets(function).into_iter().any(is_it)

@@ -7,7 +7,7 @@ use super::statement::{Kind, Statement};
 use super::text;
 use crate::ir::{Expr, FileId, Span};
 use crate::syntax::preprocess::{Dialect, Macros, Prepared, tokenize};
-use crate::syntax::{Context, Item, Source};
+use crate::syntax::{Context, Item, Source, line_start};
 
 /// The most files that are spliced into one stretch of text. Further includes count as not found.
 const MAX_INCLUDES: usize = 256;
@@ -36,8 +36,7 @@ impl<'a> Excerpt<'a> {
         form: Form,
         context: &'a dyn Context,
     ) -> Self {
-        let line_start = source.text[..range.start].rfind('\n').map_or(0, |newline| newline + 1);
-        let mut code = Code::read(&source.text, line_start..range.end, form);
+        let mut code = Code::read(&source.text, line_start(&source.text, range.start)..range.end, form);
         let earlier = code.lines.partition_point(|line| code.origin(line.range.clone()).start < range.start);
         code.lines.drain(..earlier);
         let files = vec![File { source, item: Some(item), code, has_macros: true }];

@@ -1,6 +1,7 @@
 //! Finds where a function or a class ends, even while one of its braces is missing.
 
 use super::super::words::text_at;
+use crate::syntax::line_start;
 use crate::syntax::preprocess::Token;
 
 pub struct Braces<'t, 'a> {
@@ -56,8 +57,7 @@ impl<'t, 'a> Braces<'t, 'a> {
     }
 
     fn indentation(&self, token: &Token) -> usize {
-        let before = &self.text.as_bytes()[..token.span.start as usize];
-        let line = &before[memchr::memrchr(b'\n', before).map_or(0, |newline| newline + 1)..];
-        line.iter().take_while(|byte| matches!(byte, b' ' | b'\t')).count()
+        let line = &self.text[line_start(self.text, token.span.start as usize)..];
+        line.bytes().take_while(|byte| matches!(byte, b' ' | b'\t')).count()
     }
 }
