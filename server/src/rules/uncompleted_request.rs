@@ -1,6 +1,6 @@
 use super::repairs::requests::wait_instead_of_test;
 use super::{Category, Finding, Rule, Run, Severity, wording};
-use crate::exec::model::{Phase, Resource};
+use crate::exec::model::Phase;
 use crate::exec::{Event, EventKind, Loss};
 use crate::mpi::HandleKind;
 
@@ -27,11 +27,7 @@ fn report<'p>(run: &Run<'p>, event: &Event<'p>) -> Option<Finding> {
     };
     let is_running = operation.kind == HandleKind::Request && operation.phase == Phase::Active;
     let start = is_running.then(|| run.home(operation, &event.site))?;
-    let is_ever_completed = run.completions(operation).next().is_some();
-    if !is_ever_completed && overwrites_a_request(run, operation) {
-        return None;
-    }
-    let sometimes = if is_ever_completed { "not always" } else { "not" };
+    let sometimes = if run.completions(operation).next().is_some() { "not always" } else { "not" };
     let message =
         format!("{} is {sometimes} completed before {end}", wording::request(run, operation, start));
     let finding = Finding::new(&RULE, start.span(), message)
@@ -43,12 +39,4 @@ fn report<'p>(run: &Run<'p>, event: &Event<'p>) -> Option<Finding> {
         &event.site,
         "Insert the wait",
     )))
-}
-
-/// Then `overwritten-request` already tells of the missing wait, at the same call.
-fn overwrites_a_request<'p>(run: &Run<'p>, operation: &Resource<'p>) -> bool {
-    run.all_events().any(|event| {
-        matches!(&event.kind, EventKind::Lost { resource, loss: Loss::Overwritten } if resource.is_in_flight())
-            && event.site == operation.changed_at
-    })
 }
