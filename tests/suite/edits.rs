@@ -66,10 +66,15 @@ fn edit_at_random(mut program: Program, mut random: Rng) -> Result<(), String> {
 
         let mut fresh = program.analyse().0;
         for (file, document) in documents.iter().enumerate() {
-            let own = fresh.report(&[FileId(file as u32)]).diagnostics.into_iter();
+            let report = fresh.report(&[FileId(file as u32)]);
             let start = |at| position(&program.files[file].1, at);
-            let expected: Vec<_> =
-                own.map(|it| json!([start(it.location.range.start), it.message, it.related.len()])).collect();
+            let findings = report
+                .diagnostics
+                .iter()
+                .map(|it| json!([start(it.location.range.start), it.message, it.related.len()]));
+            let notices =
+                report.notices.iter().map(|it| json!([start(it.location.range.start), it.message, null]));
+            let expected: Vec<_> = findings.chain(notices).collect();
             while published[file] != json!([versions[file], expected]) {
                 let Some(message) = client.try_receive(|it| it["params"]["uri"] == *document) else {
                     return Err(format!(
@@ -84,7 +89,7 @@ fn edit_at_random(mut program: Program, mut random: Rng) -> Result<(), String> {
                     json!([
                         it["range"]["start"],
                         it["message"],
-                        it["relatedInformation"].as_array().unwrap().len()
+                        it["relatedInformation"].as_array().map(Vec::len)
                     ])
                 };
                 let found: Vec<_> =
@@ -98,7 +103,8 @@ fn edit_at_random(mut program: Program, mut random: Rng) -> Result<(), String> {
         serde_json::from_str::<Vec<Value>>(&run(folder.path(), &["check", "--format", "json", name]).1)
     };
     let checked: Vec<_> = program.files.iter().flat_map(|(name, _)| check(name).unwrap()).collect();
-    let in_editor = published.iter().flat_map(|it| it[1].as_array().unwrap()).map(|it| &it[1]);
+    let in_editor = published.iter().flat_map(|it| it[1].as_array().unwrap());
+    let in_editor = in_editor.filter(|it| !it[2].is_null()).map(|it| &it[1]);
     match checked.iter().map(|it| &it["message"]).eq(in_editor) {
         true => Ok(()),
         false => Err(format!("{}: check gives {checked:?}\n{}", program.origin, program.text())),
