@@ -13,7 +13,7 @@ pub fn check(folder: &Path, path: &Path) -> Cost {
 }
 
 pub fn file(corpus: &Corpus) {
-    for file in corpus.sample(1000..=3000, 2) {
+    for file in corpus.sample(1500..=2500, 4) {
         let mut tidy = Command::new("clang-tidy-19");
         tidy.arg("--checks=-*,mpi-*,clang-analyzer-optin.mpi.*")
             .arg(&file.path)

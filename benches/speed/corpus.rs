@@ -70,7 +70,7 @@ impl Corpus {
 
     /// What clang needs to find the headers.
     pub fn flags(&self, file: &File) -> Vec<String> {
-        let wrapper = Command::new("mpicc.mpich").arg("-show").output().expect("MPICH is installed");
+        let wrapper = Command::new("mpicc.openmpi").arg("-show").output().expect("Open MPI is installed");
         let wrapper = String::from_utf8(wrapper.stdout).unwrap();
         let has_header_of = |other: &File, written: &String| {
             let folder = other.path.to_str()?.strip_suffix(written)?;

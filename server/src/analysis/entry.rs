@@ -42,9 +42,7 @@ pub fn run(project: &Project, item: ItemRef, keeps_notes: bool) -> EntryResult {
         assert!(FAILING.as_deref() != Some(&name), "MPI_LSP_FAIL_IN names this function");
         for definition in project.definitions(item) {
             if let Definition::Function(function) = definition {
-                for &command_line in CommandLine::all_for(function) {
-                    run_function(project, function, command_line, keeps_notes, &mut result);
-                }
+                run_launches(project, function, keeps_notes, &mut result);
             }
         }
         result.excesses = result.used.iter().filter_map(|&id| project.excess(project.item_at(id)?)).collect();
@@ -56,6 +54,23 @@ pub fn run(project: &Project, item: ItemRef, keeps_notes: bool) -> EntryResult {
     }
     tracing::debug!("{:?} for `{name}` in {path}", started.elapsed());
     result
+}
+
+/// Runs a function with each command line that is worth it, side by side.
+fn run_launches(project: &Project, function: &Function, keeps_notes: bool, result: &mut EntryResult) {
+    let mut usual = || run_function(project, function, CommandLine::Any, keeps_notes, result);
+    if !CommandLine::all_for(function).contains(&CommandLine::Empty) {
+        return usual();
+    }
+    let (mut bare, mut causes) = (EntryResult::default(), Causes::default());
+    rayon::join(usual, || run_function(project, function, CommandLine::Empty, false, &mut bare));
+    result.findings.iter().for_each(|known| _ = causes.add(known));
+    for mut finding in bare.findings.into_iter().filter(|new| causes.add(new)) {
+        finding.message.push_str(" (when started without arguments)");
+        result.findings.push(finding);
+    }
+    result.used.extend(bare.used);
+    result.leaves_requests |= bare.leaves_requests;
 }
 
 fn run_function<'p>(
@@ -77,15 +92,10 @@ fn run_function<'p>(
     result.leaves_requests |= machine.leaves_requests;
     let used = machine.used.iter().chain(run.worlds.iter().flat_map(|world| &world.used));
     result.used.extend(used.map(|&item| project.item_id(item)));
-    let mut findings = rules::check(&run);
+    result.findings.extend(rules::check(&run));
     if command_line == CommandLine::Empty {
-        let mut causes = Causes::default();
-        result.findings.iter().for_each(|known| _ = causes.add(known));
-        findings.retain(|new| causes.add(new));
-        findings.iter_mut().for_each(|it| it.message.push_str(" (when started without arguments)"));
-        return result.findings.extend(findings);
+        return;
     }
-    result.findings.extend(findings);
     if machine.limits.iter().any(|(limit, _)| *limit == Limit::Steps) {
         result.cut_short = Some(Coverage::StepBudget);
     }

@@ -1,6 +1,6 @@
 //! The executions of MPI calls, for the rules that judge one call by its arguments.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::FxHashSet;
 
 use super::{Finding, Rule, Run};
 use crate::exec::model::{Argument, MpiCall, Site, Value};
@@ -43,24 +43,23 @@ impl<'p> Run<'p> {
         let mut findings = Vec::new();
         let worlds = self.worlds.iter().filter(|world| self.suits(world)).map(|world| &world.events[..]);
         for events in [&self.events[..]].into_iter().chain(worlds) {
-            let mut sites: FxHashMap<&Site, (bool, bool, Option<Finding>)> = FxHashMap::default();
-            let mut order = Vec::new();
+            let (mut faults, mut sound) = (Vec::new(), Vec::new());
             for visit in self.visits_in(events) {
-                let (is_always, is_plain, first) = sites.entry(&visit.call.site).or_insert_with(|| {
-                    order.push(&visit.call.site);
-                    (true, false, None)
-                });
-                let finding = judge(visit);
-                *is_always &= finding.is_some();
-                *is_plain |= finding.is_some()
-                    && visit.circumstances.choices.is_empty()
-                    && !visit.circumstances.is_guessed;
-                *first = first.take().or(finding);
+                match judge(visit) {
+                    Some(finding) => faults.push((visit, finding)),
+                    None => sound.push(&visit.call.site),
+                }
             }
-            let verdicts = order.into_iter().filter_map(|site| sites.remove(site));
-            findings.extend(
-                verdicts.filter_map(|(is_always, is_plain, first)| first.filter(|_| is_always || is_plain)),
-            );
+            if faults.is_empty() {
+                continue;
+            }
+            let mut excused: FxHashSet<&Site> = sound.into_iter().collect();
+            for (Visit { call, circumstances, .. }, _) in &faults {
+                if circumstances.choices.is_empty() && !circumstances.is_guessed {
+                    excused.remove(&call.site);
+                }
+            }
+            findings.extend(faults.into_iter().filter(|it| excused.insert(&it.0.call.site)).map(|it| it.1));
         }
         findings
     }

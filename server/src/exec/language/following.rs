@@ -72,6 +72,13 @@ impl<'p> Machine<'p> {
             || bytes <= HELPER_BYTES && operands.iter().any(|&operand| self.is_tracked(operand))
     }
 
+    /// Whether a function whose address is taken is worth lowering. Libraries fill whole tables with such addresses.
+    pub(super) fn may_matter(&mut self, item: ItemRef) -> bool {
+        self.is_from_start
+            || self.project.item(item).range.len() <= SMALL_FUNCTION_BYTES
+            || self.reach_of(&[item]).within(Effect::Any, 1)
+    }
+
     /// Whether an argument is, or points straight at, a request or a buffer in flight.
     fn is_tracked(&mut self, operand: Operand<'p>) -> bool {
         if self.state.is_idle() {

@@ -80,6 +80,7 @@ impl<'p> Machine<'p> {
             return Operand::Place(place);
         }
         if let [only] = self.functions_named(None, name)[..]
+            && self.may_matter(only)
             && let Some(function) = self.function_of(only)
         {
             return Operand::Value(Value::Function(ByAddress(function)));
