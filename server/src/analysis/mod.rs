@@ -29,6 +29,7 @@ pub use trace::{Ending, Moment, Step, Trace};
 
 use crate::ir::{FileId, ItemId};
 use crate::project::{Config, ItemRef, Project};
+use crate::syntax::ItemKind;
 
 /// A function that leaves requests to its callers brings them in, and so on for this many levels.
 const CALLER_LEVELS: usize = 2;
@@ -136,8 +137,10 @@ impl Analysis {
 
     fn run_all(&mut self, items: &[ItemRef]) -> Vec<Arc<EntryResult>> {
         let Analysis { project, results, keeps_notes, progress, .. } = self;
-        let missing: Vec<_> =
+        let mut missing: Vec<_> =
             items.iter().filter(|&&item| !results.contains_key(&project.item_id(item))).collect();
+        // Programs take longest, so no core should start one last.
+        missing.sort_by_key(|&&item| project.item(item).kind != ItemKind::Main);
         progress.queued.fetch_add(missing.len(), Ordering::Relaxed);
         let run = |&item| {
             let result = (!project.is_interrupted()).then(|| entry::run(project, item, *keeps_notes))?;
@@ -147,7 +150,7 @@ impl Analysis {
         // Handing one function to another thread takes as long as running a short one.
         match missing[..] {
             [only] => results.extend(run(only)),
-            _ => results.extend(missing.into_par_iter().with_max_len(1).filter_map(run).collect::<Vec<_>>()),
+            _ => results.extend(missing.into_iter().par_bridge().filter_map(run).collect::<Vec<_>>()),
         }
         items.iter().map(|&item| results.get(&project.item_id(item)).cloned().unwrap_or_default()).collect()
     }
