@@ -114,6 +114,21 @@ fn an_open_fragment_takes_its_language_from_its_includer_and_keeps_its_unsaved_t
 }
 
 #[test]
+fn a_comment_in_a_fragment_moves_its_finding() {
+    let (mut editor, text) =
+        (Editor::open(&in_c("#include \"body.inc\"")), "MPI_Ibarrier(MPI_COMM_WORLD, &r);\n");
+    let fragment = uri(&editor.folder.path().join("body.inc"));
+    editor.change_disk("body.inc", Some(text));
+    editor.client.open(&fragment, text);
+    while editor.client.diagnostics(&fragment, 1).is_empty() {}
+    editor.client.change(&fragment, 2, json!([{"text": format!("// Starts the barrier.\n{text}")}]));
+    assert_eq!(
+        editor.client.diagnostics(&fragment, 2)[0]["range"]["start"],
+        json!({"line": 1, "character": 0})
+    );
+}
+
+#[test]
 fn the_server_follows_the_configuration_and_survives_a_mistake() {
     let (mut editor, off) = (Editor::open(&in_c("LOSE")), "rules.uncompleted-request = 'off'");
     editor.await_findings(1);

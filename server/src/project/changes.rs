@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use super::disk::Changes;
 use super::{File, ItemRef, Project, ranks};
 use crate::ir::{FileId, ItemId, Name};
-use crate::syntax::{Item, ItemKind, Language, Source};
+use crate::syntax::{Item, ItemKind, Language, Source, has_same_c_code};
 
 /// The items whose meaning may have changed although their text has not.
 #[derive(Default)]
@@ -44,7 +44,9 @@ impl Project {
         let carried = |item: &Item| old.outline.position(item.key).map(|at| old_lowered[at].clone());
         file.lowered =
             file.source.outline.items.iter().map(|item| carried(item).unwrap_or_default()).collect();
-        if !has_same_interface(&old, &file.source) {
+        if *file.was_spliced.get_mut() && old.text != file.source.text
+            || !has_same_interface(&old, &file.source)
+        {
             self.index.replace(&old, &file.source);
             file.trees.iter_mut().for_each(|trees| trees.keep_only(&file.source.outline));
             self.outdated.is_everything = true;
@@ -106,6 +108,7 @@ impl Project {
             includer: OnceLock::new(),
             visible: OnceLock::new(),
             trees: None,
+            was_spliced: false.into(),
         });
         self.by_path.insert(path.to_owned(), id);
         self.index.add_path(path, id);
@@ -127,26 +130,32 @@ impl Project {
     }
 }
 
-/// Whether two versions of a file differ only inside functions.
+/// Whether two versions of a file differ only inside functions, and in C's comments.
 fn has_same_interface(old: &Source, new: &Source) -> bool {
-    type Head<'a> = (ItemKind, Option<Name>, &'a [Name]);
-    fn interface(source: &Source) -> (Language, &[String], Vec<Head<'_>>, Vec<&str>) {
-        let Source { text, outline, .. } = source;
-        let mut parts: Vec<_> = outline.macros.iter().map(|it| &text[it.definition.clone()]).collect();
-        let mut from = 0;
-        for function in outline.items.iter().filter(|item| item.is_function()) {
-            parts.push(text.get(from..function.range.start).unwrap_or_default());
-            from = from.max(function.range.end);
-        }
-        parts.push(&text[from..]);
-        (
-            source.language,
-            &outline.includes,
-            outline.items.iter().map(|item| (item.kind, item.owner, &item.names[..])).collect(),
-            parts,
-        )
+    fn heads(source: &Source) -> impl Iterator<Item = (ItemKind, Option<Name>, &[Name])> {
+        source.outline.items.iter().map(|item| (item.kind, item.owner, &item.names[..]))
     }
+    fn macros(source: &Source) -> impl Iterator<Item = (Name, &str)> {
+        source.outline.macros.iter().map(|it| (it.name, &source.text[it.definition.clone()]))
+    }
+    let settings = |it: &Source| (it.language, it.outline.uses_cxx_bindings);
+    let is_alike = |(a, b): (&&str, &&str)| a == b || !old.language.is_fortran() && has_same_c_code(a, b);
+    let [before, now] = [old, new].map(outside_functions);
     !old.text.is_empty()
-        && old.outline.uses_cxx_bindings == new.outline.uses_cxx_bindings
-        && interface(old) == interface(new)
+        && (settings(old), &old.outline.includes, before.len())
+            == (settings(new), &new.outline.includes, now.len())
+        && heads(old).eq(heads(new))
+        && macros(old).eq(macros(new))
+        && before.iter().zip(&now).all(is_alike)
+}
+
+/// The stretches of text around the functions.
+fn outside_functions(Source { text, outline, .. }: &Source) -> Vec<&str> {
+    let (mut parts, mut from) = (Vec::new(), 0);
+    for function in outline.items.iter().filter(|item| item.is_function()) {
+        parts.push(text.get(from..function.range.start).unwrap_or_default());
+        from = from.max(function.range.end);
+    }
+    parts.push(&text[from..]);
+    parts
 }

@@ -17,7 +17,7 @@ mod schema;
 
 use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -56,6 +56,8 @@ pub struct File {
     includer: OnceLock<Option<FileId>>,
     visible: OnceLock<FxHashSet<FileId>>,
     trees: Option<TreeCache>,
+    /// Its text has become part of an item of another file.
+    was_spliced: AtomicBool,
 }
 
 impl Project {
@@ -150,7 +152,9 @@ impl Context for View<'_> {
     }
 
     fn include(&self, path: &str) -> Option<&Source> {
-        self.project.resolve_include(path, self.file).map(|id| &self.project.file(id).source)
+        let file = self.project.file(self.project.resolve_include(path, self.file)?);
+        file.was_spliced.store(true, Ordering::Relaxed);
+        Some(&file.source)
     }
 
     fn items(&self, name: Name) -> Vec<(&Source, &Item)> {

@@ -127,3 +127,11 @@ impl Source {
 pub fn line_start(text: impl AsRef<[u8]>, at: usize) -> usize {
     memchr::memrchr(b'\n', &text.as_ref()[..at]).map_or(0, |newline| newline + 1)
 }
+
+/// Whether two stretches of C or C++ differ only in comments and blanks.
+pub fn has_same_c_code(a: &str, b: &str) -> bool {
+    let code =
+        |text| preprocess::Prepared::new(preprocess::tokenize(text, Span::default(), preprocess::Dialect::C));
+    let (a, b) = (code(a), code(b));
+    a.text == b.text && a.tokens.iter().zip(&b.tokens).all(|(a, b)| a.text == b.text)
+}
