@@ -40,7 +40,8 @@ impl<'a> Server<'a> {
 
     pub fn indexed(mut self) -> Server<'a> {
         self.client.receive(|it| it["params"]["value"]["kind"] == "end");
-        self.change(0, 0, "");
+        let top = position("", 0);
+        self.edit(top.clone(), top, "");
         self
     }
 
@@ -59,11 +60,6 @@ impl<'a> Server<'a> {
         let times = keys.collect();
         self.edit(point(line, 0), point(line + 1, 0), "");
         times
-    }
-
-    fn change(&mut self, start: usize, end: usize, text: &str) -> Duration {
-        let [start, end] = [start, end].map(|at| position(&self.file.source.text, at));
-        self.edit(start, end, text)
     }
 
     fn edit(&mut self, start: Value, end: Value, text: &str) -> Duration {

@@ -73,7 +73,7 @@ impl Analysis {
     pub fn first_report(&mut self, file: FileId) -> Option<Report> {
         let files = self.without_excluded(&[file]);
         (!self.found_from_afar.contains(&file)).then(|| {
-            let results = self.run_with_callers(&files, |caller| caller.file == file);
+            let results = self.run_with_callers(&files, Some(file));
             self.report_of(&files, &results)
         })
     }
@@ -96,7 +96,7 @@ impl Analysis {
     }
 
     fn run_for(&mut self, files: &[FileId]) -> Vec<Arc<EntryResult>> {
-        let results = self.run_with_callers(files, |_| true);
+        let results = self.run_with_callers(files, None);
         if let [file] = *files
             && !self.project.is_interrupted()
         {
@@ -110,16 +110,14 @@ impl Analysis {
         results
     }
 
-    fn run_with_callers(
-        &mut self,
-        files: &[FileId],
-        is_wanted: impl Fn(ItemRef) -> bool,
-    ) -> Vec<Arc<EntryResult>> {
+    fn run_with_callers(&mut self, files: &[FileId], only_in: Option<FileId>) -> Vec<Arc<EntryResult>> {
         self.drop_stale_results();
         let mut wanted: Vec<_> = files.iter().flat_map(|&file| self.entries(file)).collect();
-        // What the ranks of a program do together may go wrong in any of its files.
-        let programs = self.ancestors(&wanted).0.into_iter();
-        wanted.extend(programs.filter(|&it| is_wanted(it) && self.entries(it.file).contains(&it)));
+        if only_in.is_none() {
+            // What the ranks of a program do together may go wrong in any of its files.
+            let programs = self.ancestors(&wanted).0.into_iter();
+            wanted.extend(programs.filter(|it| self.entries(it.file).contains(it)));
+        }
         let mut seen = FxHashSet::default();
         wanted.retain(|&item| seen.insert(item));
         let mut results = Vec::new();
@@ -128,7 +126,7 @@ impl Analysis {
             let leaving = wanted.iter().zip(&batch).filter(|(_, result)| result.leaves_requests);
             wanted = leaving
                 .flat_map(|(&item, _)| self.nearest_callers(item))
-                .filter(|&it| is_wanted(it) && seen.insert(it))
+                .filter(|&it| only_in.is_none_or(|file| it.file == file) && seen.insert(it))
                 .collect();
             results.extend(batch);
         }

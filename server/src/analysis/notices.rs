@@ -75,9 +75,8 @@ impl Analysis {
     /// A finding may hide behind a syntax error, or show only when a caller in another file is run.
     fn may_be_needed(&mut self, suppression: &Suppression, checked: &FxHashSet<FileId>) -> bool {
         let file = suppression.location.file;
-        let items = self.project.file(file).source.outline.items.iter().enumerate();
-        let covered = items.filter(|(_, item)| item.is_function() && suppression.reaches(&item.range));
-        let mut pending: Vec<_> = covered.map(|(position, _)| ItemRef { file, position }).collect();
+        let is_covered = |&item: &ItemRef| suppression.reaches(&self.project.item(item).range);
+        let mut pending: Vec<_> = self.project.functions_in(file).filter(is_covered).collect();
         if self.count_unreadable(pending.iter().copied()) > 0 {
             return true;
         }

@@ -57,10 +57,7 @@ impl Analysis {
     }
 
     fn communicating(&self, file: FileId) -> impl Iterator<Item = ItemRef> {
-        let count = self.project.file(file).source.outline.items.len();
-        (0..count).map(move |position| ItemRef { file, position }).filter(|&item| {
-            self.project.item(item).is_function() && self.project.reach_of_item(item).has(Effect::Any)
-        })
+        self.project.functions_in(file).filter(|&item| self.project.reach_of_item(item).has(Effect::Any))
     }
 
     fn function_at(&self, file: FileId, offset: usize) -> Option<ItemRef> {

@@ -18,9 +18,7 @@ const MAX_OTHER_ANCESTORS: usize = 6;
 impl Analysis {
     /// The functions of a file that call MPI, or a wrapper that starts an operation or has its name, and its hosts.
     pub(super) fn entries(&self, file: FileId) -> Vec<ItemRef> {
-        let items = self.project.file(file).source.outline.items.iter().enumerate();
-        let functions =
-            items.filter(|(_, item)| item.is_function()).map(|(position, _)| ItemRef { file, position });
+        let functions = self.project.functions_in(file);
         // A library's macros for errors abort, and stand in all its functions.
         let abort = Name::from("MPI_Abort");
         let calls_mpi = |item| {

@@ -238,11 +238,10 @@ fn load(
 
 /// Gives the files that could not be read.
 pub(super) fn add_tree(project: &mut Project, root: Root) -> Vec<(PathBuf, String)> {
-    let changes = Scanner::new(root, project.config.clone()).scan();
-    for (path, source) in changes.sources {
-        project.set_source(&path, source);
-    }
-    changes.failures
+    let mut changes = Scanner::new(root, project.config.clone()).scan();
+    let failures = std::mem::take(&mut changes.failures);
+    project.apply(changes);
+    failures
 }
 
 pub(super) fn add_file(project: &mut Project, path: &Path) -> io::Result<()> {

@@ -4,12 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use regex::Regex;
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
 use super::File;
-use super::config::MACRO_HEAD;
+use super::config::is_macro_head;
 use super::disk::{self, Stamp};
 use crate::syntax::Language;
 
@@ -79,7 +78,6 @@ impl Flags {
 
 struct Reader<'a> {
     root: &'a Path,
-    macro_head: Regex,
     build: Build,
     /// The end of each line in [`Build::defines`].
     lines: FxHashMap<String, usize>,
@@ -91,9 +89,8 @@ impl Reader<'_> {
     fn read(root: &Path, path: &Path) -> io::Result<Build> {
         let bytes = std::fs::read(path)?;
         let entries: Vec<Entry> = serde_json::from_str(&encoding_rs::UTF_8.decode(&bytes).0)?;
-        let macro_head = Regex::new(MACRO_HEAD).expect("the pattern is valid");
         let (build, lines, include_paths) = Default::default();
-        let mut reader = Reader { root, macro_head, build, lines, include_paths };
+        let mut reader = Reader { root, build, lines, include_paths };
         let mut common = [None, None];
         for entry in entries {
             let folder = path.with_file_name("").join(entry.directory);
@@ -140,7 +137,7 @@ impl Reader<'_> {
         let (head, body) = argument.split_once('=').unwrap_or((argument, "1"));
         // These would run on into the next line.
         let is_open = body.contains(['\n', '\r']) || body.contains("/*") || body.ends_with('\\');
-        if is_open || !self.macro_head.is_match(head) {
+        if is_open || !is_macro_head(head) {
             return None;
         }
         let text = &mut self.build.defines;

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::io::ErrorKind;
 use std::ops::{Range, RangeInclusive};
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use regex::Regex;
@@ -183,10 +184,14 @@ fn world_size(size: &Spanned<usize>) -> Parsed<usize> {
     Some(*size.as_ref()).filter(|it| WORLD_SIZES.contains(it)).ok_or_else(|| wrong(size, message()))
 }
 
+pub(super) fn is_macro_head(text: &str) -> bool {
+    static HEAD: LazyLock<Regex> = LazyLock::new(|| Regex::new(MACRO_HEAD).expect("the pattern is valid"));
+    HEAD.is_match(text)
+}
+
 fn define((name, value): (&Spanned<String>, &Spanned<Value>)) -> Parsed<String> {
-    let head = Regex::new(MACRO_HEAD).expect("the pattern is valid");
     match value.as_ref() {
-        _ if !head.is_match(name.as_ref()) => {
+        _ if !is_macro_head(name.as_ref()) => {
             Err(wrong(name, format!("`{name}` is not the name of a macro")))
         }
         Value::Integer(number) => Ok(format!("#define {name} {number}\n")),

@@ -57,10 +57,7 @@ impl Project {
         while let Some(next) = pending.pop() {
             let name = self.file(next).path.file_name().unwrap_or_default().to_string_lossy();
             for File { source, .. } in self.includers(next) {
-                let functions =
-                    source.outline.items.iter().enumerate().filter(|(_, item)| item.is_function());
-                let functions: Vec<_> =
-                    functions.map(|(position, _)| ItemRef { file: source.id, position }).collect();
+                let functions: Vec<_> = self.functions_in(source.id).collect();
                 pending.extend((functions.is_empty() && seen.insert(source.id)).then_some(source.id));
                 found.extend(functions.into_iter().filter(|&item| self.item_text(item).contains(&*name)));
             }

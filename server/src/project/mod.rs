@@ -90,6 +90,11 @@ impl Project {
         &self.file(item.file).source.outline.items[item.position]
     }
 
+    pub fn functions_in(&self, file: FileId) -> impl Iterator<Item = ItemRef> + Clone {
+        let items = self.file(file).source.outline.items.iter().enumerate();
+        items.filter(|(_, item)| item.is_function()).map(move |(position, _)| ItemRef { file, position })
+    }
+
     pub fn item_id(&self, item: ItemRef) -> ItemId {
         ItemId { file: item.file, key: self.item(item).key }
     }
